@@ -1,0 +1,178 @@
+//! Checks templates, and settings whose values are constant.
+
+use std::collections::HashSet;
+
+use super::Report;
+use super::scope::Scope;
+use crate::{
+    Artifact, At, Choice, Job, Operator, Partition, Property, Rules, Template, Value, did_you_mean,
+};
+
+pub(super) struct Values<'a, P> {
+    pub(super) job: &'a Job<P>,
+    pub(super) report: &'a mut Report<P>,
+    /// The partitioning of the step, while checking what each partition resolves for itself.
+    pub(super) partition: Option<&'a Partition<P>>,
+    /// The names that templates have looked up in `partitionPlan`.
+    pub(super) plan_names: HashSet<String>,
+}
+
+impl<P: Clone> Values<'_, P> {
+    pub(super) fn strict(&self) -> bool {
+        self.job.rules == Rules::Safe
+    }
+
+    pub(super) fn value(&mut self, value: &Value<P>, scope: &Scope<'_>) {
+        if let Value::Template(template) = value {
+            self.template(template, scope);
+        }
+    }
+
+    pub(super) fn template(&mut self, source: &At<P>, scope: &Scope<'_>) {
+        let template = match Template::parse(&source.text) {
+            Ok(template) => template,
+            Err(malformed) => return self.report.error(&source.at, malformed.to_string()),
+        };
+        for (operator, name) in template.references() {
+            if operator == Operator::PartitionPlan {
+                self.plan_names.insert(name.to_owned());
+            }
+            if self.strict()
+                && let Some(message) = self.undefined(operator, name, scope)
+            {
+                self.report.error(&source.at, message);
+            }
+        }
+    }
+
+    fn undefined(&self, operator: Operator, name: &str, scope: &Scope<'_>) -> Option<String> {
+        let (problem, known): (_, Vec<&str>) = match (operator, self.partition) {
+            (Operator::JobParameters, _) => (
+                format!("job `{}` has no parameter `{name}`", self.job.name.text),
+                self.job.parameters.iter().map(|parameter| parameter.name.text.as_str()).collect(),
+            ),
+            (Operator::JobProperties, _) => {
+                (format!("no property `{name}` is defined before this"), scope.names())
+            }
+            (Operator::PartitionPlan, None) => {
+                return Some(
+                    "`partitionPlan` has values only in what each partition of a step runs"
+                        .to_owned(),
+                );
+            }
+            (Operator::PartitionPlan, Some(plan)) if plan.mapper.is_none() => (
+                format!("no partition has a property `{name}`"),
+                plan.properties
+                    .iter()
+                    .flat_map(|one| &one.properties)
+                    .map(|p| p.name.text.as_str())
+                    .collect(),
+            ),
+            _ => return None,
+        };
+        (!known.contains(&name)).then(|| problem + &did_you_mean(name, known))
+    }
+
+    /// Checks a list of properties, and gives the scope of what is inside their owner.
+    pub(super) fn properties<'s>(
+        &mut self,
+        properties: &[Property<P>],
+        outer: &'s Scope<'s>,
+    ) -> Scope<'s> {
+        if self.strict() {
+            self.unique("property", properties.iter().map(|property| &property.name));
+        }
+        let mut scope = outer.inner();
+        for property in properties {
+            self.value(&property.value, &scope);
+            scope.define(property);
+        }
+        scope
+    }
+
+    pub(super) fn unique<'n>(&mut self, what: &str, names: impl Iterator<Item = &'n At<P>>)
+    where
+        P: 'n,
+    {
+        let mut seen = HashSet::new();
+        for name in names.filter(|name| !seen.insert(&name.text)) {
+            self.report.error(&name.at, format!("{what} `{}` is given twice", name.text));
+        }
+    }
+
+    pub(super) fn artifacts<'n>(
+        &mut self,
+        artifacts: impl IntoIterator<Item = &'n Artifact<P>>,
+        scope: &Scope<'_>,
+    ) where
+        P: 'n,
+    {
+        for artifact in artifacts {
+            self.properties(&artifact.properties, scope);
+        }
+    }
+
+    /// Checks the choosing, and gives what may be chosen.
+    pub(super) fn choices<'c, T>(
+        &mut self,
+        choices: impl IntoIterator<Item = &'c Choice<T, P>>,
+        scope: &Scope<'_>,
+    ) -> Vec<&'c T>
+    where
+        P: 'c,
+    {
+        let mut options = Vec::new();
+        for choice in choices {
+            if let Choice::Match { value, arms } = choice {
+                self.value(value, scope);
+                self.unique("the choice", arms.iter().filter_map(|(text, _)| text.as_ref()));
+                if arms.is_empty() {
+                    self.report.error(&value.source().at, "there is nothing to choose from");
+                }
+            }
+            options.extend(choice.options());
+        }
+        options
+    }
+
+    /// Checks a whole number of at least `least`, and gives it if it is constant.
+    pub(super) fn number(
+        &mut self,
+        what: &str,
+        least: i64,
+        value: Option<&Value<P>>,
+        scope: &Scope<'_>,
+    ) -> Option<i64> {
+        let value = value?;
+        self.value(value, scope);
+        let (text, number) = match value {
+            Value::Template(template) => {
+                let text = scope.fold(&template.text).filter(|text| !text.is_empty())?;
+                let number = text.trim().parse().ok();
+                (text, number)
+            }
+            Value::Code(code) => {
+                (code.text.clone(), Some(code.text.replace([' ', '_'], "").parse().ok()?))
+            }
+        };
+        let number = number.filter(|number| *number >= least);
+        if number.is_none() {
+            self.report.error(
+                &value.source().at,
+                format!("{what} must be a whole number, {least} or more, not `{text}`"),
+            );
+        }
+        number
+    }
+
+    pub(super) fn flag(&mut self, what: &str, value: Option<&Value<P>>, scope: &Scope<'_>) {
+        let Some(Value::Template(template)) = value else { return };
+        self.template(template, scope);
+        if let Some(text) = scope.fold(&template.text)
+            && !["", "true", "false"].contains(&text.trim().to_lowercase().as_str())
+        {
+            self.report
+                .error(&template.at, format!("{what} must be `true` or `false`, not `{text}`"));
+        }
+    }
+}
