@@ -1,0 +1,210 @@
+//! What artifacts know of the step that runs them.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::values::Transient;
+use super::{Fatal, JobContext, Key, Saved, StopSignal};
+use crate::database::{Connection, Database, Session};
+use crate::{BatchStatus, Counts, Error, Result};
+
+/// The running step, or one partition of it.
+pub struct StepContext {
+    pub(crate) info: Arc<StepInfo>,
+    pub(crate) counts: Cell<Counts>,
+    pub(crate) ending: Cell<Option<BatchStatus>>,
+    pub(crate) error: RefCell<Option<Rc<Error>>>,
+    pub(crate) data: RefCell<StepData>,
+    pub(crate) session: RefCell<Session>,
+    /// On a worker's thread nothing can be committed, so nothing may be stored.
+    on_worker: bool,
+}
+
+/// What a step shares with its workers.
+pub(crate) struct StepInfo {
+    pub(crate) job: JobContext,
+    pub(crate) name: String,
+    pub(crate) execution_id: i64,
+    pub(crate) token: String,
+    pub(crate) properties: BTreeMap<String, String>,
+    pub(crate) partition: Option<(usize, Saved)>,
+    pub(crate) database: Database,
+    pub(crate) stop: StopSignal,
+    pub(crate) own: Own,
+}
+
+#[derive(Default)]
+pub(crate) struct Own {
+    exit_status: Mutex<Option<String>>,
+    transient: Transient,
+}
+
+/// What user code stores, with the step's next commit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct StepData {
+    #[serde(rename = "data", skip_serializing_if = "Saved::is_empty")]
+    pub(crate) user: Saved,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) values: BTreeMap<String, Saved>,
+}
+
+/// The step's connection, on loan for one call.
+pub type StepConnection<'a> = RefMut<'a, Connection>;
+
+impl StepContext {
+    pub(crate) fn new(info: Arc<StepInfo>, data: StepData) -> Self {
+        Self {
+            session: RefCell::new(Session::new(info.database.clone())),
+            info,
+            counts: Cell::default(),
+            ending: Cell::default(),
+            error: RefCell::default(),
+            data: RefCell::new(data),
+            on_worker: false,
+        }
+    }
+
+    pub(crate) fn for_worker(info: Arc<StepInfo>, data: StepData) -> Self {
+        Self { on_worker: true, ..Self::new(info, data) }
+    }
+
+    /// The job that the step belongs to.
+    pub fn job(&self) -> &JobContext {
+        &self.info.job
+    }
+
+    /// The step's name, which its partitions share.
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// The id of the step execution, which its partitions share.
+    pub fn execution_id(&self) -> i64 {
+        self.info.execution_id
+    }
+
+    /// Random hexadecimal digits that name this step's, or partition's, work. Restarts keep
+    /// them; starting afresh does not. They suit temporary names and idempotency keys.
+    pub fn token(&self) -> &str {
+        &self.info.token
+    }
+
+    /// The step's own `properties`.
+    pub fn properties(&self) -> &BTreeMap<String, String> {
+        &self.info.properties
+    }
+
+    /// Which partition this is, from 0.
+    pub fn partition_index(&self) -> Option<usize> {
+        self.info.partition.as_ref().map(|(index, _)| *index)
+    }
+
+    /// What the plan gave to this partition.
+    pub fn partition<P: DeserializeOwned>(&self) -> Result<P> {
+        self.info.partition.as_ref().context("this code does not run in a partition")?.1.read()
+    }
+
+    /// Where the step stands; in `after_step`, how it is about to end.
+    pub fn status(&self) -> BatchStatus {
+        self.ending.get().unwrap_or_else(|| self.job().status())
+    }
+
+    /// The counters, as of the last commit.
+    pub fn counts(&self) -> Counts {
+        self.counts.get()
+    }
+
+    /// The error that failed the step, as its artifact returned it.
+    pub fn error(&self) -> Option<Rc<Error>> {
+        self.error.borrow().clone()
+    }
+
+    /// The request to stop the job.
+    pub fn stop(&self) -> &StopSignal {
+        &self.info.stop
+    }
+
+    /// The step's exit status, if one has been set.
+    pub fn exit_status(&self) -> Option<String> {
+        self.info.own.exit_status.lock().clone()
+    }
+
+    /// Sets the step's exit status, which wins over a batchlet's result.
+    pub fn set_exit_status(&self, status: impl Into<String>) {
+        *self.info.own.exit_status.lock() = Some(status.into());
+    }
+
+    /// The step's persistent user data, from this execution or one that it restarts.
+    pub fn data<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.data.borrow().user.get()
+    }
+
+    /// Sets the persistent user data. It commits, and rolls back, with the checkpoint.
+    pub fn set_data<T: Serialize + ?Sized>(&self, data: &T) -> Result<()> {
+        self.check_on_own_thread("store user data")?;
+        self.data.borrow_mut().user = Saved::of(data)?;
+        Ok(())
+    }
+
+    /// A job value, as this step or an earlier one last set it.
+    pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>> {
+        match self.data.borrow().values.get(key.name) {
+            Some(value) => value.read().map(Some),
+            None => self.job().get(key),
+        }
+    }
+
+    /// Sets a job value for later steps. It commits, and rolls back, with the checkpoint.
+    pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
+        self.check_on_own_thread("set a job value")?;
+        let value = Saved::of(value)?;
+        self.data.borrow_mut().values.insert(key.name.to_owned(), value);
+        Ok(())
+    }
+
+    /// Works on the step's one `T`, which starts as the default and is not stored.
+    pub fn transient<T: Default + Send + 'static, R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
+        self.info.own.transient.with(f)
+    }
+
+    /// The step's database: its `database`, or else the repository's.
+    pub fn database(&self) -> &Database {
+        &self.info.database
+    }
+
+    /// The chunk's transaction, begun if need be. It commits with the checkpoint.
+    pub fn transaction(&self) -> Result<StepConnection<'_>> {
+        self.check_on_own_thread("use the transaction")?;
+        self.lend(Session::transaction)
+    }
+
+    /// The step's connection, for reading. It is inside the chunk's transaction if that has begun.
+    pub fn connection(&self) -> Result<StepConnection<'_>> {
+        self.lend(Session::connection)
+    }
+
+    fn lend(&self, get: fn(&mut Session) -> Result<&mut Connection>) -> Result<StepConnection<'_>> {
+        let mut session = self.session.try_borrow_mut().map_err(|_| {
+            Fatal::wrap(anyhow!("the step's connection is already in use by this call"))
+        })?;
+        get(&mut session)?;
+        let lent = RefMut::filter_map(session, Session::connected);
+        lent.ok().context("the step has no connection")
+    }
+
+    fn check_on_own_thread(&self, action: &str) -> Result<()> {
+        if self.on_worker {
+            let refusal = anyhow!("a processor that runs on several threads cannot {action}");
+            return Err(Fatal::wrap(refusal));
+        }
+        Ok(())
+    }
+}

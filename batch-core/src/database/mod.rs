@@ -1,0 +1,16 @@
+//! Connections and transactions, on whichever database a URL names.
+
+mod connection;
+mod failure;
+mod pool;
+mod session;
+mod sql;
+mod url;
+
+pub use connection::{Connection, MultiBackend};
+pub(crate) use failure::aborts_transaction;
+pub use failure::{ConnectionLost, Deadlock};
+pub use pool::{Database, PooledConnection};
+pub(crate) use session::Session;
+pub(crate) use sql::{Row, Sql, sql};
+pub(crate) use url::{Location, MASK, mask_passwords, passwords};

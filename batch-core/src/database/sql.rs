@@ -1,0 +1,156 @@
+//! SQL text with `?` for its bound values, which runs on every database.
+//!
+//! diesel's typed tables quote their names, and Spring Batch's tables differ in letter case
+//! between databases. Unquoted names suit them all, so each query is written once.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use diesel::deserialize::FromSqlRow;
+use diesel::expression::QueryMetadata;
+use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
+use diesel::sql_types::{BigInt, Double, Nullable, SqlType, Text, Timestamp};
+use diesel::{QueryResult, RunQueryDsl};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
+use super::{Connection, MultiBackend};
+
+pub(crate) fn sql<'a>(text: impl Into<Cow<'a, str>>) -> Sql<'a> {
+    Sql { text: text.into(), values: Vec::new() }
+}
+
+pub(crate) struct Sql<'a> {
+    text: Cow<'a, str>,
+    values: Vec<Value<'a>>,
+}
+
+impl<'a> Sql<'a> {
+    /// Gives the next `?` its value.
+    pub(crate) fn bind(mut self, value: impl Into<Value<'a>>) -> Self {
+        self.values.push(value.into());
+        self
+    }
+
+    /// Adds text, for queries whose conditions vary.
+    pub(crate) fn push(mut self, text: &str) -> Self {
+        self.text.to_mut().push_str(text);
+        self
+    }
+
+    /// The number of rows matched.
+    pub(crate) fn execute(self, connection: &mut Connection) -> QueryResult<usize> {
+        Typed::<()>(self, PhantomData).execute(connection)
+    }
+
+    pub(crate) fn load<R: Row>(self, connection: &mut Connection) -> QueryResult<Vec<R>>
+    where
+        MultiBackend: QueryMetadata<R::Sql>,
+    {
+        use diesel::connection::LoadConnection;
+        let rows = LoadConnection::load(connection, Typed::<R::Sql>(self, PhantomData))?;
+        let decode = diesel::result::Error::DeserializationError;
+        rows.map(|row| R::build_from_row(&row?).map_err(decode)).collect()
+    }
+
+    pub(crate) fn first<R: Row>(self, connection: &mut Connection) -> QueryResult<Option<R>>
+    where
+        MultiBackend: QueryMetadata<R::Sql>,
+    {
+        Ok(self.load(connection)?.into_iter().next())
+    }
+}
+
+pub(crate) enum Value<'a> {
+    Integer(Option<i64>),
+    Real(f64),
+    Text(Option<Cow<'a, str>>),
+    Time(Option<DateTime>),
+}
+
+macro_rules! values {
+    ($($type:ty: |$value:ident| $made:expr;)*) => {$(
+        impl<'a> From<$type> for Value<'a> {
+            fn from($value: $type) -> Self {
+                $made
+            }
+        }
+    )*};
+}
+
+values! {
+    i64: |value| Self::Integer(Some(value));
+    Option<i64>: |value| Self::Integer(value);
+    u64: |value| Self::from(i64::try_from(value).unwrap_or(i64::MAX));
+    f64: |value| Self::Real(value);
+    &'a str: |value| Self::from(Some(value));
+    &'a String: |value| Self::from(value.as_str());
+    String: |value| Self::Text(Some(value.into()));
+    Option<&'a str>: |value| Self::Text(value.map(Cow::Borrowed));
+    jiff::Timestamp: |value| Self::from(Some(value));
+    Option<jiff::Timestamp>: |value| Self::Time(value.map(|time| TimeZone::UTC.to_datetime(time)));
+}
+
+/// A Rust type that a column, or a tuple of columns, loads into.
+pub(crate) trait Row: FromSqlRow<Self::Sql, MultiBackend> {
+    type Sql: SqlType + 'static;
+}
+
+macro_rules! columns {
+    ($($type:ty: $sql:ty),*) => {$(
+        impl Row for $type {
+            type Sql = $sql;
+        }
+        impl Row for Option<$type> {
+            type Sql = Nullable<$sql>;
+        }
+    )*};
+}
+
+columns!(i64: BigInt, f64: Double, String: Text, DateTime: Timestamp);
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: Row, $($rest: Row),*> Row for ($first, $($rest),*)
+        where
+            ($first::Sql, $($rest::Sql),*): SqlType,
+            Self: FromSqlRow<($first::Sql, $($rest::Sql),*), MultiBackend>,
+        {
+            type Sql = ($first::Sql, $($rest::Sql),*);
+        }
+        tuples!($($rest)*);
+    };
+}
+
+tuples!(A B C D E F G H I J K L);
+
+struct Typed<'a, Columns>(Sql<'a>, PhantomData<Columns>);
+
+impl<Columns> QueryId for Typed<'_, Columns> {
+    type QueryId = ();
+    const HAS_STATIC_QUERY_ID: bool = false;
+}
+
+impl<Columns> Query for Typed<'_, Columns> {
+    type SqlType = Columns;
+}
+
+impl<Columns> RunQueryDsl<Connection> for Typed<'_, Columns> {}
+
+impl<Columns> QueryFragment<MultiBackend> for Typed<'_, Columns> {
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, MultiBackend>) -> QueryResult<()> {
+        let mut values = self.0.values.iter();
+        for text in self.0.text.split('?') {
+            out.push_sql(text);
+            match values.next() {
+                Some(Value::Integer(value)) => out.push_bind_param::<Nullable<BigInt>, _>(value)?,
+                Some(Value::Real(value)) => out.push_bind_param::<Double, _>(value)?,
+                Some(Value::Text(value)) => out.push_bind_param::<Nullable<Text>, _>(value)?,
+                Some(Value::Time(value)) => out.push_bind_param::<Nullable<Timestamp>, _>(value)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! Jobs as `job!` defines them, and their binding to one launch.
+
+use std::collections::BTreeMap;
+
+use crate::artifact::Resources;
+use crate::engine::{Plan, Rules};
+use crate::{Parameter, Result};
+
+/// A job, whose fields are its parameters. `job!` implements it.
+pub trait Job: Sized + Send + 'static {
+    /// What is known of the job without launching it.
+    fn definition() -> JobDefinition;
+
+    /// The parameters as text, without those that are `None`.
+    fn into_parameters(self) -> Result<BTreeMap<String, String>>;
+}
+
+/// What is known of a job without launching it.
+#[derive(Clone)]
+pub struct JobDefinition {
+    /// Its name in the repository.
+    pub name: &'static str,
+    /// The name that launches it.
+    pub launch_name: &'static str,
+    /// Its doc comment.
+    pub about: &'static str,
+    /// Whose rules it follows.
+    pub rules: Rules,
+    /// Its parameters.
+    pub parameters: Vec<ParameterDefinition>,
+    #[doc(hidden)]
+    pub binder: fn(&Binding<'_>) -> Result<Bound>,
+}
+
+impl JobDefinition {
+    /// Checks the parameters, and resolves every property and resource.
+    pub(crate) fn bind(&self, binding: &Binding<'_>) -> Result<Bound> {
+        (self.binder)(binding)
+    }
+}
+
+/// One parameter of a job.
+#[derive(Clone, Debug)]
+pub struct ParameterDefinition {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Its doc comment.
+    pub about: &'static str,
+    /// Its Rust type, as written.
+    pub type_name: &'static str,
+    /// Its default, as text.
+    pub default: Option<String>,
+    /// Whether a launch must give it.
+    pub required: bool,
+    /// Whether it helps to name the instance.
+    pub identifying: bool,
+    /// Whether it is never stored or shown.
+    pub secret: bool,
+}
+
+/// What one launch gives to a job.
+pub struct Binding<'a> {
+    /// Parameters as text, secrets included.
+    pub parameters: &'a BTreeMap<String, String>,
+    /// What `systemProperties` reads.
+    pub system_properties: &'a BTreeMap<String, String>,
+    /// The program's resources.
+    pub resources: &'a Resources,
+}
+
+/// A job that is ready to run.
+pub struct Bound {
+    /// What the engine runs.
+    pub plan: Plan,
+    /// Every parameter that has a value, defaults included, in its canonical text and unmasked.
+    pub parameters: Vec<Parameter>,
+}
