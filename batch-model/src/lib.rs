@@ -8,12 +8,13 @@
 //! checks those, in the code that `job!` expands to.
 
 mod check;
+pub mod graph;
 mod job;
 mod step;
 mod template;
 mod text;
 
-pub use check::{Diagnostic, Severity, check};
+pub use check::{Diagnostic, Scope, Severity, check};
 pub use job::{
     Action, Decision, Element, Flow, Job, Kind, Parameter, Pattern, Rules, Split, Transition,
 };

@@ -5,6 +5,7 @@ mod scope;
 mod settings;
 mod values;
 
+pub use self::scope::Scope;
 use crate::Job;
 
 /// Whether a finding stops the build.

@@ -8,27 +8,36 @@ use crate::{Action, At, Element, Flow, Job, Kind, Operator, Property, Split, Tem
 const MAX_FOLDED_BYTES: usize = 4096;
 
 /// One list of properties, inside the lists that enclose it.
-#[derive(Default)]
-pub(super) struct Scope<'a> {
+#[derive(Debug, Default)]
+pub struct Scope<'a> {
     outer: Option<&'a Scope<'a>>,
-    /// `None` for a value that is only known at launch.
-    values: HashMap<String, Option<String>>,
+    values: HashMap<String, Folded>,
+}
+
+/// What a value gives at a launch that sets nothing.
+#[derive(Debug, Default)]
+struct Folded {
+    text: String,
+    /// Every launch gives the same.
+    constant: bool,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn inner(&'a self) -> Self {
+    /// An empty list inside this one.
+    pub fn inner(&'a self) -> Self {
         Self { outer: Some(self), values: HashMap::new() }
     }
 
-    pub(super) fn define<P>(&mut self, property: &Property<P>) {
+    /// Adds a property, which sees those before it.
+    pub fn define<P>(&mut self, property: &Property<P>) {
         let value = match &property.value {
-            Value::Template(template) => self.fold(&template.text),
-            Value::Code(_) => None,
+            Value::Template(template) => self.evaluate(&template.text),
+            Value::Code(_) => Folded::default(),
         };
         self.values.insert(property.name.text.clone(), value);
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&Option<String>> {
+    fn get(&self, name: &str) -> Option<&Folded> {
         self.values.get(name).or_else(|| self.outer?.get(name))
     }
 
@@ -40,16 +49,30 @@ impl<'a> Scope<'a> {
     }
 
     /// The text that `template` gives, if that is the same at every launch.
-    pub(super) fn fold(&self, template: &str) -> Option<String> {
-        let mut constant = true;
-        let text = Template::parse(template).ok()?.resolve(&mut |operator, name| {
-            let value = (operator == Operator::JobProperties)
-                .then(|| self.get(name).cloned().unwrap_or(Some(String::new())));
-            let value = value.flatten();
-            constant &= value.is_some();
-            value
+    pub fn fold(&self, template: &str) -> Option<String> {
+        let Folded { text, constant } = self.evaluate(template);
+        constant.then_some(text)
+    }
+
+    /// The text that `template` gives when no parameter or setting has a value.
+    pub fn default_text(&self, template: &str) -> String {
+        self.evaluate(template).text
+    }
+
+    fn evaluate(&self, template: &str) -> Folded {
+        let Ok(template) = Template::parse(template) else { return Folded::default() };
+        let (mut constant, mut bytes) = (true, 0);
+        let text = template.resolve(&mut |operator, name| {
+            constant &= operator == Operator::JobProperties;
+            let value = self.get(name).filter(|_| operator == Operator::JobProperties)?;
+            constant &= value.constant;
+            bytes += value.text.len();
+            (bytes <= MAX_FOLDED_BYTES).then(|| value.text.clone())
         });
-        (constant && text.len() <= MAX_FOLDED_BYTES).then_some(text)
+        if bytes.max(text.len()) > MAX_FOLDED_BYTES {
+            return Folded::default();
+        }
+        Folded { text, constant }
     }
 
     fn with<P>(&'a self, properties: &[Property<P>]) -> Self {
