@@ -8,6 +8,7 @@ pub mod definition;
 #[doc(hidden)]
 pub mod engine;
 mod execution;
+mod include;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 
