@@ -11,9 +11,12 @@ mod execution;
 mod include;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+pub use batch_macros::*;
 
 pub use self::artifact::{Fatal, JobContext, Key, MalformedRecord, Repeat, StepContext};
-pub use self::definition::Job;
+#[doc(hidden)]
+pub use self::definition::private as __private;
+pub use self::definition::{AnyError, Job};
 pub use self::execution::{
     BatchStatus, Counts, JobExecution, JobInstance, Parameter, ParameterKind, Phase, Reject, Skip,
     StepExecution,
@@ -21,12 +24,15 @@ pub use self::execution::{
 
 /// All that a program with jobs usually needs.
 pub mod prelude {
+    pub use batch_macros::*;
+
     pub use crate::artifact::{
         Batchlet, Decider, ExitStatus, ItemProcessor, ItemReader, ItemWriter, PartitionPlan,
+        StopSignal,
     };
     pub use crate::database::{Connection, ConnectionLost, Deadlock};
     pub use crate::{
-        BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, MalformedRecord, Reject,
-        Repeat, Result, StepContext, StepExecution, anyhow, bail, ensure,
+        AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, MalformedRecord,
+        Reject, Repeat, Result, StepContext, StepExecution, anyhow, bail, ensure,
     };
 }

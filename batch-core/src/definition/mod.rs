@@ -1,7 +1,24 @@
 //! Jobs as `job!` defines them, and their binding to one launch.
+#![allow(missing_docs, reason = "most of what is `pub` here is only for generated code")]
+
+mod checks;
+mod counted;
+mod family;
+mod joints;
+mod parameters;
+#[doc(hidden)]
+pub mod private;
+mod property;
+mod recipe;
+mod route;
+mod scope;
+mod settings;
+mod text;
 
 use std::collections::BTreeMap;
 
+pub use self::family::{AnyError, ErrorFamily};
+pub use self::property::{Artifact, IntoProperty};
 use crate::artifact::Resources;
 use crate::engine::{Plan, Rules};
 use crate::{Parameter, Result};

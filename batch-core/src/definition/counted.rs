@@ -1,0 +1,50 @@
+//! The state of a reader that is a function returning an iterator.
+
+use anyhow::ensure;
+
+use crate::Result;
+use crate::artifact::Progress;
+
+/// An iterator, and how many of its entries, good or bad, have been taken.
+pub struct Counted<T> {
+    items: Box<dyn Iterator<Item = Result<T>>>,
+    pub taken: u64,
+}
+
+impl<T: 'static> Default for Counted<T> {
+    fn default() -> Self {
+        Self { items: Box::new(std::iter::empty()), taken: 0 }
+    }
+}
+
+impl<T: 'static> Counted<T> {
+    pub fn resume(
+        mut items: impl Iterator<Item = Result<T>> + 'static,
+        from: Option<u64>,
+    ) -> Result<Self> {
+        let taken = from.unwrap_or(0);
+        let found = items.by_ref().take(usize::try_from(taken)?).count() as u64;
+        ensure!(
+            found == taken,
+            "the reader now has {found} items, but {taken} were committed; run the job with `--new` to start afresh"
+        );
+        Ok(Self { items: Box::new(items), taken })
+    }
+
+    #[inline]
+    pub fn read(&mut self) -> Result<Option<T>> {
+        self.items.next().inspect(|_| self.taken += 1).transpose()
+    }
+
+    /// Drops the iterator, and with it whatever it holds open.
+    pub fn close(&mut self) -> Result<()> {
+        self.items = Self::default().items;
+        Ok(())
+    }
+
+    pub fn progress(&self) -> Progress {
+        let total = self.items.size_hint().1.map(|left| self.taken as f64 + left as f64);
+        let fraction = total.filter(|total| *total > 0.0).map(|total| self.taken as f64 / total);
+        Progress { fraction, ..Progress::default() }
+    }
+}

@@ -1,0 +1,24 @@
+//! All that generated code uses. It is not part of the API, and may change in any release.
+
+pub use std::option::Option::{self, None, Some};
+pub use std::result::Result::{Err, Ok};
+pub use std::sync::Arc;
+
+pub use super::checks::*;
+pub use super::counted::Counted;
+pub use super::family::{ClassFallback, class, filter, matching, nearest};
+pub use super::joints::*;
+pub use super::parameters::{Parameters, Texts, clone, default_text, write_parameter};
+pub use super::property::{Slot, SlotAt, required};
+pub use super::recipe::*;
+pub use super::scope::{Level, Scope};
+pub use super::settings::{count, fixed_plan, flag, text, time};
+pub use crate::engine::{
+    Action, BatchletPlan, ChunkPlan, ChunkSettings, Element, Kind, Partitioning, Plan, Rules,
+    StepPlan, Transition, Work,
+};
+
+/// Waits for an `async` hook, whatever it returns.
+pub fn wait<T>(hook: impl Future<Output = T>) -> crate::Result<T> {
+    crate::artifact::block_on(async { Ok(hook.await) })
+}
