@@ -36,6 +36,11 @@ pub trait CloneFallback<T>: Sized {
 
 impl<Source, T> CloneFallback<T> for Items<Source, T> {}
 
+/// Stands for `rejects:` in an error.
+pub struct Rejects;
+
+pub const REJECTS: Items<Rejects, crate::Reject> = Items(PhantomData);
+
 /// A processor or a writer, not yet joined to what feeds it.
 pub struct Stage<A, In, Out>(Factory<A>, PhantomData<fn(In) -> Out>);
 

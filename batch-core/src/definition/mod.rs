@@ -17,6 +17,8 @@ mod text;
 
 use std::collections::BTreeMap;
 
+pub use batch_model::graph::Graph;
+
 pub use self::family::{AnyError, ErrorFamily};
 pub use self::property::{Artifact, IntoProperty};
 use crate::artifact::Resources;
@@ -45,6 +47,8 @@ pub struct JobDefinition {
     pub rules: Rules,
     /// Its parameters.
     pub parameters: Vec<ParameterDefinition>,
+    /// Gives its steps and transitions, for drawing.
+    pub graph: fn() -> Graph,
     #[doc(hidden)]
     pub binder: fn(&Binding<'_>) -> Result<Bound>,
 }

@@ -4,6 +4,8 @@ pub use std::option::Option::{self, None, Some};
 pub use std::result::Result::{Err, Ok};
 pub use std::sync::Arc;
 
+pub use batch_model::graph;
+
 pub use super::checks::*;
 pub use super::counted::Counted;
 pub use super::family::{ClassFallback, class, filter, matching, nearest};
@@ -21,4 +23,15 @@ pub use crate::engine::{
 /// Waits for an `async` hook, whatever it returns.
 pub fn wait<T>(hook: impl Future<Output = T>) -> crate::Result<T> {
     crate::artifact::block_on(async { Ok(hook.await) })
+}
+
+pub fn node<const CHILDREN: usize, const EDGES: usize>(
+    id: &str,
+    shape: graph::Shape,
+    detail: &str,
+    children: [graph::Node; CHILDREN],
+    edges: [graph::Edge; EDGES],
+) -> graph::Node {
+    let (id, detail, children, edges) = (id.into(), detail.into(), children.into(), edges.into());
+    graph::Node { id, shape, detail, status: None, children, edges }
 }

@@ -62,12 +62,18 @@ roles! {
     batchlet: Batchlet => in_step Factory AnyBatchlet;
     decider: Decider => in_job JobFactory AnyDecider;
     job_listener: Listener => in_job JobFactory Listener;
-    rejects: ItemWriter<Item = Reject> => in_step Factory AnyRejects;
+
     algorithm: CheckpointAlgorithm => in_step Factory CheckpointAlgorithm;
     mapper: PartitionMapper => in_step Factory AnyMapper;
     collector: PartitionCollector => in_step Factory AnyCollector;
     analyzer: PartitionAnalyzer => in_step Factory AnyAnalyzer;
     reducer: PartitionReducer => in_step Factory PartitionReducer;
+}
+
+pub fn rejects<W: ItemWriter<Item = Reject> + 'static>(
+    writer: Factory<W>,
+) -> Factory<Box<dyn AnyRejects>> {
+    Arc::new(move |step| Ok(Box::new(writer(step)?)))
 }
 
 pub fn step_listener<L: Listener + 'static>(

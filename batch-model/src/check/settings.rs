@@ -8,7 +8,13 @@ use super::values::Values;
 use crate::{Action, At, Element, Job, Kind, Partition, Pattern, Step, Value, Writer};
 
 pub(super) fn check<P: Clone>(job: &Job<P>, report: &mut Report<P>) {
-    let mut values = Values { job, report, partition: None, plan_names: HashSet::new() };
+    let mut values = Values {
+        job,
+        report,
+        partition: None,
+        plan_names: HashSet::new(),
+        secret_properties: HashSet::new(),
+    };
     values.unique("parameter", job.parameters.iter().map(|parameter| &parameter.name));
     let outside = Scope::default();
     let scope = values.properties(&job.properties, &outside);
@@ -33,7 +39,7 @@ impl<'a, P: Clone> Values<'a, P> {
                     );
                 }
                 for decider in self.choices(&decision.decider, job).into_iter().rev() {
-                    scope = self.properties(&decider.properties, job);
+                    scope = self.artifact(decider, job);
                 }
             }
             Kind::Flow(_) | Kind::Split(_) => {}
@@ -54,6 +60,7 @@ impl<'a, P: Clone> Values<'a, P> {
             | Action::Stop { exit_status: Some(exit), .. } = &transition.action
             {
                 self.value(exit, &scope);
+                self.stored("an exit status", exit);
             }
         }
     }
@@ -94,6 +101,22 @@ impl<'a, P: Clone> Values<'a, P> {
             }
         }
         self.partition = None;
+        if let Some(skip) = step.skip.as_ref().filter(|skip| self.strict() && skip.limit.is_none())
+        {
+            self.report.error(
+                &skip.at,
+                "`skip` needs a `limit`, so that a wholly bad input fails the step",
+            );
+        }
+        if let (Some(concurrency), [], None) =
+            (&step.concurrency, &step.processors[..], &step.batchlet)
+        {
+            let message = format!(
+                "`concurrency` overlaps the calls of a processor, and step `{}` has none",
+                id.text
+            );
+            self.report.error(&concurrency.source().at, message);
+        }
 
         step.database.iter().for_each(|url| self.value(url, &scope));
         if let Some(partition) = &step.partition {
@@ -153,6 +176,9 @@ impl<'a, P: Clone> Values<'a, P> {
         let mut unused = HashSet::new();
         for one in &plan.properties {
             self.properties(&one.properties, scope);
+            one.properties
+                .iter()
+                .for_each(|property| self.stored("a partition's property", &property.value));
             let at = &one.index.source().at;
             match (self.number("a partition's index", 0, Some(&one.index), scope), count) {
                 (Some(index), Some(count)) if index >= count => {

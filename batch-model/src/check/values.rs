@@ -15,6 +15,8 @@ pub(super) struct Values<'a, P> {
     pub(super) partition: Option<&'a Partition<P>>,
     /// The names that templates have looked up in `partitionPlan`.
     pub(super) plan_names: HashSet<String>,
+    /// The properties whose values hold a secret parameter.
+    pub(super) secret_properties: HashSet<String>,
 }
 
 impl<P: Clone> Values<'_, P> {
@@ -73,11 +75,63 @@ impl<P: Clone> Values<'_, P> {
         (!known.contains(&name)).then(|| problem + &did_you_mean(name, known))
     }
 
+    fn holds_secret(&self, value: &Value<P>) -> bool {
+        let is_secret =
+            |name: &str| self.job.parameters.iter().any(|one| one.secret && one.name.text == name);
+        match value {
+            Value::Code(code) => {
+                code.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_secret)
+            }
+            Value::Template(template) => {
+                let references = Template::parse(&template.text).unwrap_or_default().references();
+                references.into_iter().any(|(operator, name)| match operator {
+                    Operator::JobParameters => is_secret(name),
+                    Operator::JobProperties => self.secret_properties.contains(name),
+                    _ => false,
+                })
+            }
+        }
+    }
+
+    /// Checks a value that goes into the repository.
+    pub(super) fn stored(&mut self, what: &str, value: &Value<P>) {
+        if self.holds_secret(value) {
+            self.report.error(
+                &value.source().at,
+                format!("{what} is stored, so it cannot hold a secret parameter"),
+            );
+        }
+    }
+
     /// Checks a list of properties, and gives the scope of what is inside their owner.
     pub(super) fn properties<'s>(
         &mut self,
         properties: &[Property<P>],
         outer: &'s Scope<'s>,
+    ) -> Scope<'s> {
+        let scope = self.list(properties, outer, |_| true);
+        for property in properties {
+            if self.holds_secret(&property.value) {
+                self.secret_properties.insert(property.name.text.clone());
+            }
+        }
+        scope
+    }
+
+    /// An artifact's Rust values need have no text, so templates cannot see them.
+    pub(super) fn artifact<'s>(
+        &mut self,
+        artifact: &Artifact<P>,
+        outer: &'s Scope<'s>,
+    ) -> Scope<'s> {
+        self.list(&artifact.properties, outer, |value| matches!(value, Value::Template(_)))
+    }
+
+    fn list<'s>(
+        &mut self,
+        properties: &[Property<P>],
+        outer: &'s Scope<'s>,
+        is_visible: fn(&Value<P>) -> bool,
     ) -> Scope<'s> {
         if self.strict() {
             self.unique("property", properties.iter().map(|property| &property.name));
@@ -85,7 +139,9 @@ impl<P: Clone> Values<'_, P> {
         let mut scope = outer.inner();
         for property in properties {
             self.value(&property.value, &scope);
-            scope.define(property);
+            if is_visible(&property.value) {
+                scope.define(property);
+            }
         }
         scope
     }
@@ -108,7 +164,7 @@ impl<P: Clone> Values<'_, P> {
         P: 'n,
     {
         for artifact in artifacts {
-            self.properties(&artifact.properties, scope);
+            self.artifact(artifact, scope);
         }
     }
 
@@ -124,7 +180,10 @@ impl<P: Clone> Values<'_, P> {
         let mut options = Vec::new();
         for choice in choices {
             if let Choice::Match { value, arms } = choice {
+                // A choice is made once, at launch.
+                let partition = self.partition.take();
                 self.value(value, scope);
+                self.partition = partition;
                 self.unique("the choice", arms.iter().filter_map(|(text, _)| text.as_ref()));
                 if arms.is_empty() {
                     self.report.error(&value.source().at, "there is nothing to choose from");

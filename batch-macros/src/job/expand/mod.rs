@@ -5,6 +5,7 @@
 
 mod artifact;
 mod element;
+mod graph;
 mod step;
 mod value;
 
@@ -39,6 +40,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let launch_name = job.launch_name.as_ref().map_or_else(|| name.clone(), syn::LitStr::value);
     let expander = Expander { job, mapper: None };
     let (rules, plan) = (expander.rules(), expander.plan());
+    let graph = graph::graph(&batch_model::graph::Graph::of(model));
     let definitions = parameters.iter().map(definition);
     let idents: Vec<_> = parameters.iter().map(|parameter| &parameter.ident).collect();
     let takes = parameters.iter().enumerate().map(
@@ -69,6 +71,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
                         about: #about,
                         rules: #rules,
                         parameters: ::std::vec![#(#definitions),*],
+                        graph: || #graph,
                         binder: |__binding| {
                             let mut __parameters = __private::Parameters::new(<Self as ::batch_core::Job>::definition(), __binding);
                             let __values = (#(#takes,)*);

@@ -89,7 +89,10 @@ impl<'a> Expander<'a> {
                 quote!({ #check #plan })
             })
         });
-        let rejects = self.optional_role("rejects", step.rejects.as_ref());
+        let rejects = optional(step.rejects.as_ref().map(|rejects| {
+            let joined = self.joined("writer", rejects);
+            quote!({ let __items = __private::REJECTS; __private::rejects((#joined).0) })
+        }));
         let algorithm = self.optional_role("algorithm", step.checkpoint.as_ref());
         let concurrent = step.concurrency.as_ref().map(
             |value| quote_spanned!(at(&value.source().at)=> __private::concurrent(&__processor)),
