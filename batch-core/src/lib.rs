@@ -9,6 +9,7 @@ pub mod definition;
 pub mod engine;
 mod execution;
 mod include;
+pub mod io;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;
@@ -31,6 +32,10 @@ pub mod prelude {
         StopSignal,
     };
     pub use crate::database::{Connection, ConnectionLost, Deadlock};
+    pub use crate::io::{
+        CsvReader, CsvWriter, FixedWidthReader, FixedWidthWriter, JsonLinesReader, JsonLinesWriter,
+        JsonReader, JsonWriter, LineReader, LineWriter, UnwritableItem, XmlReader, XmlWriter,
+    };
     pub use crate::{
         AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, MalformedRecord,
         Reject, Repeat, Result, StepContext, StepExecution, anyhow, bail, ensure,

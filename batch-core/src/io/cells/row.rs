@@ -1,0 +1,291 @@
+//! Makes an item of a row's cells.
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+
+use super::value::Value;
+use super::{Kind, RowError, Spelling};
+
+/// A name that the item knows, and the cell that it takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub name: String,
+    pub cell: usize,
+}
+
+/// Where a record's cells are: in the record itself or, if they had to be rewritten, here.
+#[derive(Clone, Default)]
+pub(crate) struct Spans {
+    /// Offsets past the record's length are in `rewritten`.
+    spans: Vec<(usize, usize)>,
+    rewritten: String,
+}
+
+impl Spans {
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.spans.clear();
+        self.rewritten.clear();
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, start: usize, end: usize) {
+        self.spans.push((start, end));
+    }
+
+    /// Adds the cell that `write` appends to its argument.
+    pub(crate) fn push_rewritten(&mut self, record: &str, write: impl FnOnce(&mut String)) {
+        let start = self.rewritten.len();
+        write(&mut self.rewritten);
+        self.push(record.len() + start, record.len() + self.rewritten.len());
+    }
+
+    #[inline]
+    pub(crate) fn get<'a>(&'a self, record: &'a str, cell: usize) -> &'a str {
+        let (start, end) = self.spans[cell];
+        match start.checked_sub(record.len()) {
+            None => &record[start..end],
+            Some(start) => &self.rewritten[start..end - record.len()],
+        }
+    }
+}
+
+/// How to read the records of one layout.
+#[derive(Clone, Default)]
+pub(crate) struct Row {
+    /// With none, cells go to the item by position.
+    pub fields: Vec<Field>,
+    /// The variant to make, if the item is an enum.
+    pub variant: Option<String>,
+    /// Whether the item must know every field.
+    pub strict: bool,
+    pub spelling: Spelling,
+}
+
+impl Row {
+    #[inline]
+    pub(crate) fn read<T: DeserializeOwned>(
+        &self,
+        record: &str,
+        spans: &mut Spans,
+    ) -> Result<T, RowError> {
+        loop {
+            match T::deserialize(&mut Reading { row: self, record, spans, next: 0, infer: false }) {
+                // Spaces are a value only for text: anything else is read again as an empty cell.
+                Err(error) if error.0.kind == Kind::Blank => match error.0.cell {
+                    Some(cell) => spans.spans[cell] = (0, 0),
+                    None => return Err(error),
+                },
+                result => return result,
+            }
+        }
+    }
+}
+
+struct Reading<'a> {
+    row: &'a Row,
+    record: &'a str,
+    spans: &'a Spans,
+    next: usize,
+    infer: bool,
+}
+
+impl<'a> Reading<'a> {
+    #[inline]
+    fn cell<T>(
+        &self,
+        cell: usize,
+        read: impl FnOnce(Value<'a>) -> Result<T, RowError>,
+    ) -> Result<T, RowError> {
+        let value = Value {
+            text: self.spans.get(self.record, cell),
+            spelling: &self.row.spelling,
+            infer: self.infer,
+            strict: self.row.strict,
+        };
+        read(value).map_err(|error| error.in_cell(cell))
+    }
+
+    fn only_cell<T>(
+        &self,
+        read: impl FnOnce(Value<'a>) -> Result<T, RowError>,
+    ) -> Result<T, RowError> {
+        self.expect(1)?;
+        self.cell(0, read)
+    }
+
+    fn expect(&self, wanted: usize) -> Result<(), RowError> {
+        match self.spans.len() {
+            found if found == wanted => Ok(()),
+            found => Err(de::Error::custom(format!(
+                "the row has {found} fields, but the item takes {wanted}"
+            ))),
+        }
+    }
+}
+
+macro_rules! from_only_cell {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+            self.only_cell(|value| value.$method(visitor))
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for &mut Reading<'_> {
+    type Error = RowError;
+
+    from_only_cell! {
+        deserialize_bool deserialize_char deserialize_str deserialize_string deserialize_option
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_f32 deserialize_f64 deserialize_bytes deserialize_byte_buf
+    }
+
+    serde::forward_to_deserialize_any!(unit unit_struct identifier ignored_any);
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        if self.row.fields.is_empty() {
+            self.deserialize_seq(visitor)
+        } else {
+            visitor.visit_map(self)
+        }
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        // serde buffers a flattened struct's values before it knows their types.
+        self.infer = true;
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
+        let item = visitor.visit_seq(&mut *self)?;
+        self.expect(self.next).map(|()| item)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        self.expect(length)?;
+        visitor.visit_seq(self)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        match &self.row.variant {
+            Some(variant) if variants.contains(&variant.as_str()) => visitor.visit_enum(self),
+            Some(variant) => {
+                Err(RowError::new(Kind::Mismatch, format!("`{name}` has no variant `{variant}`")))
+            }
+            None => self.only_cell(|value| value.deserialize_enum(name, variants, visitor)),
+        }
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Reading<'_> {
+    type Error = RowError;
+
+    #[inline]
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, RowError> {
+        let field = self.row.fields.get(self.next);
+        field.map(|field| seed.deserialize(StrDeserializer::new(&field.name))).transpose()
+    }
+
+    #[inline]
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, RowError> {
+        self.next += 1;
+        self.cell(self.row.fields[self.next - 1].cell, |value| seed.deserialize(value))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Reading<'_> {
+    type Error = RowError;
+
+    #[inline]
+    fn next_element_seed<V: DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<Option<V::Value>, RowError> {
+        if self.next == self.spans.len() {
+            return Ok(None);
+        }
+        self.next += 1;
+        self.cell(self.next - 1, |value| seed.deserialize(value)).map(Some)
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for &mut Reading<'_> {
+    type Error = RowError;
+    type Variant = Self;
+
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), RowError> {
+        let name = self.row.variant.as_deref().unwrap_or_default();
+        Ok((seed.deserialize(StrDeserializer::<RowError>::new(name))?, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for &mut Reading<'_> {
+    type Error = RowError;
+
+    fn unit_variant(self) -> Result<(), RowError> {
+        self.expect(0)
+    }
+
+    fn newtype_variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<V::Value, RowError> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, RowError> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], visitor: V) -> Result<V::Value, RowError> {
+        self.deserialize_any(visitor)
+    }
+}

@@ -1,0 +1,120 @@
+//! Gives a destination to one running step at a time.
+//!
+//! The claim is a hidden file beside the destination, locked by the operating system, so it ends
+//! with its process. A step's former owner may be frozen and still hold it: the successor then
+//! puts a file of its own in its place, and the former owner finds that it has lost the claim.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use same_file::Handle;
+
+use crate::{Result, StepContext, bail, ensure};
+
+/// The files that a step reads, which it may not write.
+#[derive(Clone, Default)]
+pub(super) struct Inputs(HashSet<PathBuf>);
+
+impl Inputs {
+    pub(super) fn add(&mut self, files: &[PathBuf]) {
+        self.0.extend(files.iter().filter_map(|path| path.canonicalize().ok()));
+    }
+
+    pub(super) fn contains(&self, canonical: &Path) -> bool {
+        self.0.contains(canonical)
+    }
+}
+
+/// The hidden file `.NAME.SUFFIX` beside `path`.
+pub(super) fn hidden(path: &Path, suffix: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default();
+    let mut hidden = OsString::from(".");
+    if name.len() > 160 {
+        // A name has at most 255 bytes.
+        hidden.push(format!("{:x}", md5::compute(name.as_encoded_bytes())));
+    } else {
+        hidden.push(name);
+    }
+    hidden.push(format!(".{suffix}"));
+    path.with_file_name(hidden)
+}
+
+/// Locks `file`, unless something else has.
+pub(super) fn try_lock(file: &File) -> io::Result<bool> {
+    match file.try_lock() {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}
+
+pub(super) fn remove_if_present(path: &Path) -> io::Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true),
+    }
+}
+
+pub(super) struct Claim {
+    path: PathBuf,
+    file: Handle,
+}
+
+impl Claim {
+    pub(super) fn take(destination: &Path, step: &StepContext) -> Result<Self> {
+        static PROCESS: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
+        let owner = format!("{} {} {}", step.token(), step.execution_id(), *PROCESS);
+        let path = hidden(destination, "lock");
+        // Another try is needed only when the file is replaced between two calls here.
+        for _ in 0..10 {
+            let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+            if !try_lock(&file)? {
+                let holder = fs::read_to_string(&path).unwrap_or_default();
+                ensure!(holder != owner, "this step already writes it");
+                ensure!(succeeds(step, &holder), "another running step is writing it");
+                remove_if_present(&path)?;
+                continue;
+            }
+            let claim = Self { path: path.clone(), file: Handle::from_file(file)? };
+            if claim.is_held() {
+                let mut file = claim.file.as_file();
+                file.set_len(0)?;
+                file.write_all(owner.as_bytes())?;
+                return Ok(claim);
+            }
+        }
+        bail!("another running step is writing it")
+    }
+
+    fn is_held(&self) -> bool {
+        Handle::from_path(&self.path).is_ok_and(|named| named == self.file)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        ensure!(self.is_held(), "a later execution of this step has taken it over");
+        Ok(())
+    }
+}
+
+/// Whether `step` has taken over the work of the owner that wrote `holder`.
+fn succeeds(step: &StepContext, holder: &str) -> bool {
+    let mut words = holder.split(' ');
+    words.next() == Some(step.token())
+        && words
+            .next()
+            .and_then(|id| id.parse().ok())
+            .is_some_and(|id: i64| id <= step.execution_id())
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if self.is_held() {
+            // One that is left behind is unlocked, and so in nobody's way.
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The one file reader and the one file writer. A format adds its framing and its codec.
+
+mod claim;
+mod framing;
+mod output;
+mod reader;
+mod records;
+mod sink;
+mod source;
+mod text;
+mod window;
+mod writer;
+
+pub(crate) use super::error::Flaw;
+pub(crate) use framing::{END_OF_FILE, Frame, Framing, LineRules, Lines, Margins, Plain};
+pub use output::OutputCheckpoint;
+pub(crate) use reader::{Codec, FileReader, Input, InputFormat};
+pub use records::InputCheckpoint;
+pub(crate) use source::{Charset, Source};
+pub(crate) use text::{as_text, encode_tail, not_in, output_encoding};
+pub(crate) use window::starts_char;
+pub(crate) use writer::{FileWriter, LineLayout, OutputFormat, line_end};
+
+/// How every message about a checkpoint that cannot be used ends.
+const AFRESH: &str = "run the job with `--new` to start afresh";

@@ -1,0 +1,275 @@
+//! The one file reader.
+//!
+//! A restart cuts the consumed records again, without decoding them, and compares checksums. That
+//! finds any change before the checkpoint, and rebuilds whatever state the format had there.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+
+use super::claim::Inputs;
+use super::records::Records;
+use super::{AFRESH, Charset, Flaw, Framing, InputCheckpoint, Source, text};
+use crate::artifact::{Block, BlockSize, ItemReader, Origin, Progress};
+use crate::{Context, Fatal, Result, StepContext, anyhow, ensure};
+
+const DEFAULT_RECORD_LIMIT: usize = 16 << 20;
+
+/// A format that can be read.
+pub(crate) trait InputFormat<T>: Send {
+    /// What checkpoints call it.
+    fn name(&self) -> &'static str;
+
+    fn charset(&self) -> Charset {
+        Charset::Decoded
+    }
+
+    /// Reads whatever comes before a file's records, and says how to read those.
+    fn begin(&self, source: &mut Source) -> Result<Codec<T>>;
+}
+
+/// How to cut and decode the records of one file.
+pub(crate) struct Codec<T> {
+    framing: Box<dyn Framing>,
+    decode: Box<dyn Decode<T>>,
+}
+
+impl<T> Codec<T> {
+    pub(crate) fn new(
+        framing: impl Framing + 'static,
+        decode: impl FnMut(&[u8]) -> Result<T, Flaw> + Clone + Send + 'static,
+    ) -> Self {
+        Self { framing: Box::new(framing), decode: Box::new(decode) }
+    }
+}
+
+trait Decode<T>: Send {
+    fn next(&mut self, records: &mut Records) -> Result<Option<T>>;
+    fn duplicate(&self) -> Box<dyn Decode<T>>;
+}
+
+impl<T, F: FnMut(&[u8]) -> Result<T, Flaw> + Clone + Send + 'static> Decode<T> for F {
+    fn next(&mut self, records: &mut Records) -> Result<Option<T>> {
+        let Some(record) = records.next() else { return Ok(None) };
+        self(record).map(Some).map_err(|flaw| records.error_in_last(flaw))
+    }
+
+    fn duplicate(&self) -> Box<dyn Decode<T>> {
+        Box::new(self.clone())
+    }
+}
+
+/// The properties that every file reader has.
+pub(crate) struct Input<'a> {
+    pub path: &'a Path,
+    pub glob: bool,
+    pub allow_empty: bool,
+    pub encoding: Option<&'a str>,
+    pub max_record_bytes: Option<usize>,
+}
+
+impl Input<'_> {
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        if !self.glob {
+            return Ok(vec![self.path.to_owned()]);
+        }
+        let pattern = self.path.to_str().context("a glob must be UTF-8")?;
+        // Unfinished outputs are hidden files.
+        let options =
+            glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+        let paths = glob::glob_with(pattern, options)
+            .with_context(|| format!("`{pattern}` is not a glob"))?;
+        let mut files = paths.collect::<Result<Vec<_>, _>>()?;
+        files.retain(|path| !path.is_dir());
+        files.sort();
+        files.dedup();
+        ensure!(
+            self.allow_empty || !files.is_empty(),
+            "no file matches {pattern}; set `allow_empty` if that is normal"
+        );
+        Ok(files)
+    }
+}
+
+pub(crate) struct FileReader<T> {
+    format: Box<dyn InputFormat<T>>,
+    encoding: Option<&'static Encoding>,
+    source: Source,
+    /// `None` before the first file.
+    codec: Option<Codec<T>>,
+    /// The files that are still to be opened, with their sizes.
+    files: VecDeque<(PathBuf, u64)>,
+    /// Where the open file lies among the bytes of all files.
+    span: Range<u64>,
+    size: u64,
+    /// What stopped the cutting of records, to be reported after those before it.
+    broken: Option<crate::Error>,
+}
+
+impl<T: 'static> FileReader<T> {
+    pub(crate) fn open(
+        format: impl InputFormat<T> + 'static,
+        input: &Input<'_>,
+        from: Option<InputCheckpoint>,
+        step: &StepContext,
+    ) -> Result<Self> {
+        let files = input.files()?;
+        step.transient(|inputs: &mut Inputs| inputs.add(&files));
+        let size_of = |path: &Path| path.metadata().map_or(0, |file| file.len());
+        let files: VecDeque<_> =
+            files.into_iter().map(|path| (path.clone(), size_of(&path))).collect();
+        let limit = input.max_record_bytes.unwrap_or(DEFAULT_RECORD_LIMIT);
+        let mut reader = Self {
+            encoding: input.encoding.map(text::encoding).transpose()?,
+            source: Source::new(Records::new(format.name(), input.path), limit),
+            format: Box::new(format),
+            codec: None,
+            size: files.iter().map(|(_, size)| size).sum(),
+            files,
+            span: 0..0,
+            broken: None,
+        };
+        reader.next_file()?;
+        if let Some(checkpoint) = from {
+            reader.resume(&checkpoint, input.path)?;
+        }
+        Ok(reader)
+    }
+
+    fn resume(&mut self, checkpoint: &InputCheckpoint, path: &Path) -> Result<()> {
+        let (path, records, format) = (path.display(), checkpoint.records, &checkpoint.format);
+        ensure!(
+            format == self.format.name(),
+            "the checkpoint for {path} was made by a {format} reader; {AFRESH}"
+        );
+        let changed = || {
+            format!(
+                "{path} has changed within the {records} records that are already committed; restore them, or {AFRESH}"
+            )
+        };
+        while self.source.records.count < records && self.find_record().with_context(changed)? {
+            self.source.records.next();
+        }
+        ensure!(self.checkpoint() == *checkpoint, changed());
+        Ok(())
+    }
+
+    fn next_file(&mut self) -> Result<bool> {
+        let Some((path, size)) = self.files.pop_front() else { return Ok(false) };
+        self.span = self.span.end..self.span.end + size;
+        self.source.open(&path, self.encoding, self.format.charset())?;
+        self.codec = Some(self.format.begin(&mut self.source)?);
+        Ok(true)
+    }
+
+    /// Makes sure of an unread record, if any file has one.
+    #[inline]
+    fn find_record(&mut self) -> Result<bool> {
+        while self.source.records.unread.is_empty() {
+            if let Some(error) = &self.broken {
+                // The last record read is not the origin of this error.
+                self.source.records.discard(0);
+                return Err(Fatal::wrap(anyhow!("{error:#}")));
+            }
+            let Some(codec) = &mut self.codec else { return Ok(false) };
+            let goes_on = match self.source.cut(&mut *codec.framing) {
+                Ok(false) => self.next_file(),
+                found => found,
+            };
+            match goes_on {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(error) => self.broken = Some(error),
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self) -> Result<Option<T>> {
+        match (self.find_record()?, &mut self.codec) {
+            (true, Some(codec)) => codec.decode.next(&mut self.source.records),
+            _ => Ok(None),
+        }
+    }
+
+    pub(crate) fn checkpoint(&self) -> InputCheckpoint {
+        self.source.records.checkpoint()
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.source.records.origin()
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        let read = (self.span.start + self.source.file_offset()).min(self.span.end);
+        Progress {
+            bytes: self.source.records.bytes_consumed(),
+            fraction: (self.size > 0).then(|| read as f64 / self.size as f64),
+        }
+    }
+
+    pub(crate) fn block(&mut self, size: BlockSize) -> Option<Block<T, InputCheckpoint>> {
+        self.find_record().ok().filter(|found| *found)?;
+        let codec = self.codec.as_mut()?;
+        let (most, unit) = (size.records.max(1), size.unit.max(1));
+        while self.broken.is_none() {
+            let unread = &self.source.records.unread;
+            let bytes = unread.back()?.end - unread.front()?.start;
+            if unread.len() >= most || bytes >= size.bytes && unread.len().is_multiple_of(unit) {
+                break;
+            }
+            match self.source.cut(&mut *codec.framing) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => self.broken = Some(error),
+            }
+        }
+        let cut = self.source.records.unread.len().min(most);
+        let is_last = self.broken.is_none() && self.source.is_spent() && self.files.is_empty();
+        let count = if is_last { cut } else { cut - cut % unit };
+        if count == 0 {
+            return None;
+        }
+        let (records, decode) = (self.source.records.split_off(count), codec.decode.duplicate());
+        let start = (records.count, records.unread.clone());
+        Some(Box::new(FileBlock { records, decode, start, progress: self.progress() }))
+    }
+}
+
+struct FileBlock<T> {
+    records: Records,
+    decode: Box<dyn Decode<T>>,
+    start: (u64, VecDeque<Range<usize>>),
+    progress: Progress,
+}
+
+impl<T: 'static> ItemReader for FileBlock<T> {
+    type Item = T;
+    type Checkpoint = InputCheckpoint;
+
+    fn open(&mut self, _: Option<InputCheckpoint>, _: &StepContext) -> Result<()> {
+        if self.records.last.take().is_some() {
+            (self.records.count, self.records.unread) = self.start.clone();
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, _: &StepContext) -> Result<Option<T>> {
+        self.decode.next(&mut self.records)
+    }
+
+    fn checkpoint(&mut self) -> Result<InputCheckpoint> {
+        Ok(self.records.checkpoint())
+    }
+
+    fn origin(&self) -> Origin {
+        self.records.origin()
+    }
+
+    fn progress(&self) -> Progress {
+        Progress { bytes: self.records.bytes_consumed(), ..self.progress }
+    }
+}

@@ -1,0 +1,110 @@
+//! Character encodings, in and out.
+
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use encoding_rs::{Decoder, DecoderResult, EncoderResult, Encoding, UTF_8};
+
+use super::Flaw;
+
+/// The encoding with this label, such as `Shift_JIS`.
+pub(crate) fn encoding(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        anyhow!("`encoding`: `{label}` is unknown; try UTF-8, Shift_JIS, EUC-JP or windows-1252")
+    })
+}
+
+/// The encoding with this label, if it can be written.
+pub(crate) fn output_encoding(label: Option<&str>) -> Result<&'static Encoding> {
+    let encoding = label.map_or(Ok(UTF_8), encoding)?;
+    ensure!(encoding.is_ascii_compatible(), "`encoding`: {} cannot be written", encoding.name());
+    Ok(encoding)
+}
+
+pub(crate) fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+/// A record as text. `encoding` is that of the file, which the record was decoded from.
+#[inline]
+pub(crate) fn as_text<'a>(record: &'a [u8], encoding: &'static Encoding) -> Result<&'a str, Flaw> {
+    simdutf8::compat::from_utf8(record).map_err(|error| not_in(encoding).at(error.valid_up_to()))
+}
+
+pub(crate) fn not_in(encoding: &'static Encoding) -> Flaw {
+    Flaw::new(format!("the bytes are not {}; set `encoding` to the file's", encoding.name()))
+}
+
+/// Turns the UTF-8 text from `start` to the end of `bytes` into `encoding`.
+#[inline]
+pub(crate) fn encode_tail(
+    bytes: &mut Vec<u8>,
+    start: usize,
+    encoding: &'static Encoding,
+) -> Result<(), Flaw> {
+    if encoding == UTF_8 || bytes[start..].is_ascii() {
+        return Ok(());
+    }
+    let tail = bytes.split_off(start);
+    let text = as_text(&tail, UTF_8)?;
+    // No encoding takes more than twice the bytes of UTF-8.
+    bytes.resize(start + 2 * text.len() + 4, 0);
+    let (result, _, written) = encoding.new_encoder().encode_from_utf8_without_replacement(
+        text,
+        &mut bytes[start..],
+        true,
+    );
+    bytes.truncate(start + written);
+    match result {
+        EncoderResult::Unmappable(lacked) => Err(Flaw::new(format!(
+            "{} lacks the character U+{:04X}",
+            encoding.name(),
+            lacked as u32
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Decodes a stream into UTF-8. Bytes that are not in the encoding become one that is not in
+/// UTF-8, so that they are reported with the record that holds them.
+pub(crate) struct Decoding<R> {
+    input: R,
+    decoder: Option<Decoder>,
+    decoded: Box<[u8]>,
+    unread: std::ops::Range<usize>,
+}
+
+impl<R: BufRead> Decoding<R> {
+    const SIZE: usize = 32 << 10;
+
+    pub(crate) fn new(input: R, encoding: &'static Encoding) -> Self {
+        let decoder = Some(encoding.new_decoder_without_bom_handling());
+        Self { input, decoder, decoded: vec![0; Self::SIZE + 1].into(), unread: 0..0 }
+    }
+}
+
+impl<R: BufRead> Read for Decoding<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let (true, Some(decoder)) = (self.unread.is_empty(), &mut self.decoder) {
+            let input = self.input.fill_buf()?;
+            let last = input.is_empty();
+            let room = &mut self.decoded[..Self::SIZE];
+            let (result, read, written) =
+                decoder.decode_to_utf8_without_replacement(input, room, last);
+            self.input.consume(read);
+            self.unread = 0..written;
+            match result {
+                DecoderResult::Malformed(..) => {
+                    self.decoded[written] = 0xFF;
+                    self.unread.end += 1;
+                }
+                DecoderResult::InputEmpty if last => self.decoder = None,
+                _ => {}
+            }
+        }
+        let count = (&self.decoded[self.unread.clone()]).read(out)?;
+        self.unread.start += count;
+        Ok(count)
+    }
+}

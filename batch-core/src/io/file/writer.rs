@@ -1,0 +1,302 @@
+//! The one file writer.
+//!
+//! Items are encoded into memory, and reach the file only once they can no longer be undone.
+//! After a failed write or sync nothing more is accepted: the kernel may have dropped the pages.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+
+use super::output::{Destination, Output};
+use super::{AFRESH, Flaw, OutputCheckpoint, encode_tail};
+use crate::artifact::{Encoder, RawWriter};
+use crate::io::UnwritableItem;
+use crate::{Error, Fatal, Result, StepContext, anyhow, ensure};
+
+/// How much is gathered before it goes to the file.
+const STRIDE: usize = 64 << 10;
+
+/// A format that can be written. It writes UTF-8, unless it says otherwise.
+pub(crate) trait OutputFormat<T>: Clone + Send + 'static {
+    /// What checkpoints call it.
+    const NAME: &'static str;
+    /// Whether `record` writes in the output's encoding itself.
+    const ENCODES: bool = false;
+    /// How many bytes at the start of a record only part it from the one before.
+    const SEPARATOR: usize = 0;
+
+    fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw>;
+
+    /// What comes before a file's records.
+    fn head(&self) -> Result<String, Flaw>;
+
+    /// What comes after them.
+    fn tail(&self, records: u64) -> String;
+
+    /// The columns, in a format that learns them from its first item.
+    fn columns(&mut self) -> Option<&mut Option<Vec<String>>> {
+        None
+    }
+}
+
+pub(crate) fn line_end(crlf: Option<bool>) -> &'static str {
+    if crlf == Some(true) { "\r\n" } else { "\n" }
+}
+
+/// The line ends and the fixed lines of a format made of lines.
+#[derive(Clone)]
+pub(crate) struct LineLayout {
+    pub end: &'static str,
+    header: String,
+    footer: String,
+}
+
+impl LineLayout {
+    pub(crate) fn new(end: &'static str, header: &Option<String>, footer: &Option<String>) -> Self {
+        let ended = |text: &Option<String>| {
+            text.iter().flat_map(|text| text.lines()).flat_map(|line| [line, end]).collect()
+        };
+        Self { end, header: ended(header), footer: ended(footer) }
+    }
+
+    pub(crate) fn header(&self) -> String {
+        self.header.clone()
+    }
+
+    pub(crate) fn footer(&self, records: u64) -> String {
+        self.footer.replace("{count}", &records.to_string())
+    }
+}
+
+/// Turns items into the output's bytes.
+#[derive(Clone)]
+struct ItemEncoder<F> {
+    format: F,
+    encoding: &'static Encoding,
+    path: PathBuf,
+}
+
+impl<T, F: OutputFormat<T>> Encoder<T> for ItemEncoder<F> {
+    #[inline]
+    fn encode(&mut self, item: &T, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        let encoded = self.format.record(item, out);
+        encoded
+            .and_then(|()| if F::ENCODES { Ok(()) } else { encode_tail(out, start, self.encoding) })
+            .map_err(|flaw| {
+                UnwritableItem { path: self.path.clone(), problem: flaw.to_string() }.into()
+            })
+    }
+}
+
+pub(crate) struct FileWriter<T, F> {
+    encoder: ItemEncoder<F>,
+    per_file: Option<NonZeroU64>,
+    /// `None` after a failure.
+    output: Option<Output>,
+    pending: Vec<u8>,
+    /// Where each pending record ends.
+    ends: Vec<usize>,
+    /// How many records were pending at the mark.
+    mark: Option<usize>,
+    finished: bool,
+    item: std::marker::PhantomData<fn(&T)>,
+}
+
+impl<T, F: OutputFormat<T>> FileWriter<T, F> {
+    pub(crate) fn open(
+        mut format: F,
+        path: &Path,
+        encoding: &'static Encoding,
+        per_file: Option<u64>,
+        from: Option<OutputCheckpoint>,
+        step: &StepContext,
+    ) -> Result<Self> {
+        ensure!(per_file != Some(0), "`records_per_file` must be at least 1");
+        let name = format!("{} in {}", F::NAME, encoding.name());
+        let mut state = from.filter(|state| state.records > 0).unwrap_or_default();
+        if state.records > 0 {
+            let (path, begun) = (path.display(), &state.format);
+            ensure!(*begun == name, "{path} was begun as {begun}, not {name}; {AFRESH}");
+            if let Some(columns) = format.columns() {
+                let agree = columns.is_none() || *columns == state.columns;
+                ensure!(agree, "{path} was begun with other `columns`; {AFRESH}");
+                columns.clone_from(&state.columns);
+            }
+        }
+        state.format = name;
+        let output = Destination::claim(path, per_file.is_some(), step)
+            .and_then(|to| Output::open(to, state));
+        Ok(Self {
+            output: Some(output.map_err(|error| unwritable(path, error))?),
+            encoder: ItemEncoder { format, encoding, path: path.to_owned() },
+            per_file: per_file.and_then(NonZeroU64::new),
+            pending: Vec::new(),
+            ends: Vec::new(),
+            mark: None,
+            finished: false,
+            item: std::marker::PhantomData,
+        })
+    }
+
+    pub(crate) fn write(&mut self, items: &[T]) -> Result<()> {
+        let before = self.ends.len();
+        for item in items {
+            if let Err(error) = self.encoder.encode(item, &mut self.pending) {
+                self.keep(before);
+                return Err(error);
+            }
+            self.ends.push(self.pending.len());
+        }
+        if self.mark.is_none() && self.pending.len() >= STRIDE { self.drain() } else { Ok(()) }
+    }
+
+    pub(crate) fn mark(&mut self) -> Result<()> {
+        if self.pending.len() >= STRIDE {
+            self.drain()?;
+        }
+        self.mark = Some(self.ends.len());
+        Ok(())
+    }
+
+    pub(crate) fn undo(&mut self) -> Result<()> {
+        self.keep(self.mark.ok_or_else(|| anyhow!("there is no mark to go back to"))?);
+        Ok(())
+    }
+
+    fn keep(&mut self, records: usize) {
+        self.ends.truncate(records);
+        self.pending.truncate(self.ends.last().copied().unwrap_or(0));
+    }
+
+    pub(crate) fn checkpoint(&mut self) -> Result<OutputCheckpoint> {
+        self.drain()?;
+        self.on_output(|output, encoder| {
+            output.sync()?;
+            output.state.columns = encoder.format.columns().and_then(|columns| columns.clone());
+            Ok(output.state.clone())
+        })
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.drain()?;
+        self.on_output(Self::end_file)?;
+        self.finished = true;
+        Ok(())
+    }
+
+    /// Keeps only a finished output, whose destination stays claimed until it is published.
+    pub(crate) fn close(self) -> Option<Self> {
+        if self.finished {
+            return Some(self);
+        }
+        self.output?.abandon();
+        None
+    }
+
+    pub(crate) fn publish(
+        writer: Option<Self>,
+        path: &Path,
+        is_series: bool,
+        finished: &OutputCheckpoint,
+        step: &StepContext,
+    ) -> Result<()> {
+        let published = match writer.and_then(|writer| writer.output) {
+            Some(output) => output.publish(finished),
+            None => {
+                Destination::claim(path, is_series, step).and_then(|to| to.publish_again(finished))
+            }
+        };
+        published.map_err(|error| unwritable(path, error))
+    }
+
+    pub(crate) fn raw(&mut self) -> Option<&mut dyn RawWriter<T>> {
+        let knows_columns = self.encoder.format.columns().is_none_or(|columns| columns.is_some());
+        (knows_columns && self.per_file.is_none()).then_some(self)
+    }
+
+    /// Moves the pending records to the file, or files.
+    fn drain(&mut self) -> Result<()> {
+        let (pending, ends) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.ends));
+        let per_file = self.per_file.map_or(u64::MAX, NonZeroU64::get);
+        self.on_output(|output, encoder| {
+            let (mut start, mut ends) = (0, &ends[..]);
+            while !ends.is_empty() {
+                if output.state.records >= per_file {
+                    Self::end_file(output, encoder)?;
+                    output.roll()?;
+                }
+                let count = (per_file - output.state.records).min(ends.len() as u64) as usize;
+                Self::put(output, encoder, &pending[start..ends[count - 1]], count)?;
+                (start, ends) = (ends[count - 1], &ends[count..]);
+            }
+            Ok(())
+        })?;
+        (self.pending, self.ends, self.mark) = (pending, ends, None);
+        self.keep(0);
+        Ok(())
+    }
+
+    fn put(
+        output: &mut Output,
+        encoder: &ItemEncoder<F>,
+        mut bytes: &[u8],
+        records: usize,
+    ) -> Result<()> {
+        if output.state.records == 0 {
+            Self::put_text(output, encoder, encoder.format.head()?)?;
+            bytes = &bytes[F::SEPARATOR..];
+        }
+        output.state.records += records as u64;
+        Ok(output.sink.write(bytes)?)
+    }
+
+    fn end_file(output: &mut Output, encoder: &mut ItemEncoder<F>) -> Result<()> {
+        if output.state.records == 0 {
+            Self::put_text(output, encoder, encoder.format.head()?)?;
+        }
+        Self::put_text(output, encoder, encoder.format.tail(output.state.records))
+    }
+
+    fn put_text(output: &mut Output, encoder: &ItemEncoder<F>, text: String) -> Result<()> {
+        let mut bytes = text.into_bytes();
+        encode_tail(&mut bytes, 0, encoder.encoding)?;
+        Ok(output.sink.write(&bytes)?)
+    }
+
+    fn on_output<R>(
+        &mut self,
+        work: impl FnOnce(&mut Output, &mut ItemEncoder<F>) -> Result<R>,
+    ) -> Result<R> {
+        let result = match &mut self.output {
+            Some(output) => work(output, &mut self.encoder),
+            None => Err(anyhow!("an earlier write failed")),
+        };
+        result.map_err(|error| {
+            if let Some(output) = self.output.take() {
+                output.abandon();
+            }
+            unwritable(&self.encoder.path, error)
+        })
+    }
+}
+
+impl<T, F: OutputFormat<T>> RawWriter<T> for FileWriter<T, F> {
+    fn encoder(&self) -> Box<dyn Encoder<T>> {
+        Box::new(self.encoder.clone())
+    }
+
+    fn append(&mut self, bytes: &[u8], items: usize, _: &StepContext) -> Result<()> {
+        self.drain()?;
+        if items == 0 {
+            Ok(())
+        } else {
+            self.on_output(|output, encoder| Self::put(output, encoder, bytes, items))
+        }
+    }
+}
+
+fn unwritable(path: &Path, error: Error) -> Error {
+    Fatal::wrap(error.context(format!("cannot write {}", path.display())))
+}

@@ -1,0 +1,25 @@
+//! Readers and writers for files.
+//!
+//! Each one streams in bounded memory and resumes after any failure. A reader's checkpoint holds
+//! a checksum of what it has consumed, so an input that changed before it is refused. A writer's
+//! output grows under a temporary name, is synced before each checkpoint, and takes its real name
+//! only when the step has succeeded.
+
+mod cells;
+mod component;
+mod csv;
+mod error;
+mod file;
+mod fixed;
+mod json;
+mod lines;
+mod xml;
+
+pub use self::component::Setting;
+pub use self::csv::{CsvReader, CsvWriter};
+pub use self::error::UnwritableItem;
+pub use self::file::{InputCheckpoint, OutputCheckpoint};
+pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
+pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};
+pub use self::lines::{LineReader, LineWriter};
+pub use self::xml::{XmlReader, XmlWriter};
