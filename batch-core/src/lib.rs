@@ -10,6 +10,7 @@ pub mod engine;
 mod execution;
 mod include;
 pub mod io;
+pub mod testing;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;

@@ -1,29 +1,5 @@
 //! Declares a public reader or writer: its properties, and its way to the one implementation.
 
-/// A value for a property of type `T`.
-pub trait Setting<T> {
-    /// The property's value.
-    fn into_setting(self) -> T;
-}
-
-impl<T> Setting<T> for T {
-    fn into_setting(self) -> T {
-        self
-    }
-}
-
-impl Setting<String> for &str {
-    fn into_setting(self) -> String {
-        self.to_owned()
-    }
-}
-
-impl<const N: usize> Setting<Vec<String>> for [&str; N] {
-    fn into_setting(self) -> Vec<String> {
-        self.map(str::to_owned).into()
-    }
-}
-
 /// A struct with a `path`, other required properties, and optional ones that each have a setter.
 macro_rules! component {
     (
@@ -31,19 +7,19 @@ macro_rules! component {
         $($(#[$property_doc:meta])* $property:ident: $type:ty,)*
     ) => {
         $(#[$doc])*
-        //DERIVE
+        #[derive($crate::Artifact)]
         pub struct $name<T $(= $default)?> {
             /// The file. A name that ends in `.gz` means gzip.
-            //PROPERTY
+            #[property]
             path: std::path::PathBuf,
             $(
                 #[$needed_doc]
-                //PROPERTY
+                #[property]
                 $needed: String,
             )*
             $(
                 $(#[$property_doc])*
-                //PROPERTY
+                #[property]
                 $property: Option<$type>,
             )*
             file: Option<$state>,
@@ -58,8 +34,8 @@ macro_rules! component {
             $(
                 $(#[$property_doc])*
                 #[must_use]
-                pub fn $property(mut self, $property: impl $crate::io::Setting<$type>) -> Self {
-                    self.$property = Some($property.into_setting());
+                pub fn $property(mut self, $property: impl $crate::definition::IntoProperty<$type>) -> Self {
+                    self.$property = $property.into_property();
                     self
                 }
             )*

@@ -15,7 +15,6 @@ mod json;
 mod lines;
 mod xml;
 
-pub use self::component::Setting;
 pub use self::csv::{CsvReader, CsvWriter};
 pub use self::error::UnwritableItem;
 pub use self::file::{InputCheckpoint, OutputCheckpoint};

@@ -1,0 +1,5 @@
+//! Support for your own tests.
+
+mod contract;
+
+pub use contract::Contract;

@@ -1,0 +1,86 @@
+use batch_core::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn pitfall_26_values_arrive_unchanged() {
+    let file = r#" [ {"name":"Ann Lee"} ,"]}\",[{", 1.5e3,null,[[]] ] "#;
+    let values =
+        vec![json!({"name": "Ann Lee"}), json!("]}\",[{"), json!(1500.0), json!(null), json!([[]])];
+    assert_eq!(read(file, JsonReader::new), Ok(values));
+}
+
+#[test]
+fn pitfall_26_an_array_that_is_cut_off_anywhere_is_fatal() {
+    let file = r#"[{"a":"é"}, -12.5e1, true]"#.as_bytes();
+    for length in 0..file.len() {
+        let mut outcomes = outcomes(&file[..length], JsonReader::<Value>::new);
+        assert_fails(outcomes.pop().unwrap(), "fatal: in line 1");
+        assert!(
+            outcomes
+                .iter()
+                .zip([json!({"a": "é"}), json!(-125.0)])
+                .all(|(read, whole)| *read == Ok(whole))
+        );
+    }
+}
+
+#[test]
+fn an_element_of_the_wrong_type_can_be_skipped_but_bad_syntax_cannot() {
+    let file =
+        "[\n{\"id\":\"secret\"},\n{\"id\":2,\"customer_name\":\"c2\"},\n{\"id\":3,\n \"é\" 1}]";
+    assert_eq!(
+        outcomes(file, JsonReader::new),
+        [
+            Err("in line 2, column 14: invalid type: string, expected i64".into()),
+            Ok(order(2, "c2")),
+            Err("fatal: in line 5, column 6: expected `:`".into()),
+        ]
+    );
+}
+
+#[test]
+fn only_one_whole_array_is_accepted() {
+    for (file, error) in [
+        ("{\"a\":1}\n", "column 1: the file is not a JSON array"),
+        ("[1] [2]", "column 5: text follows the end"),
+        ("[1 2]", "column 4: expected `,` or `]`"),
+        ("[1,]", "column 4: expected value"),
+    ] {
+        assert_fails(read(file, JsonReader::<u8>::new), &format!("fatal: in line 1, {error}"));
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused_without_overflowing_the_stack() {
+    let file = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    assert_fails(
+        read(&file, JsonReader::<Value>::new),
+        "in line 1, column 129: recursion limit exceeded",
+    );
+    assert_fails(
+        read(&file, JsonLinesReader::<Value>::new),
+        "in line 1, column 128: recursion limit exceeded",
+    );
+}
+
+#[test]
+fn a_bad_line_can_be_skipped_unless_the_file_ends_inside_it() {
+    assert_eq!(
+        outcomes("[1]\r\n\n[2\n[3]\n[4", JsonLinesReader::new),
+        [
+            Ok([1]),
+            Err("in line 3, column 2: EOF while parsing a list".into()),
+            Ok([3]),
+            Err("fatal: in line 5, column 3: the file ends inside a value".into()),
+        ]
+    );
+}
+
+#[test]
+fn writers_put_an_item_on_a_line() {
+    assert_eq!(write(&[1, 2], JsonWriter::new).unwrap(), "[\n1,\n2\n]\n");
+    assert_eq!(write(&[0; 0], JsonWriter::new).unwrap(), "[\n]\n");
+    assert_eq!(write(&["a\nb", ""], JsonLinesWriter::new).unwrap(), "\"a\\nb\"\n\"\"\n");
+}

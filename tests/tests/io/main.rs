@@ -1,0 +1,13 @@
+//! The file readers and writers.
+
+mod contract;
+mod csv;
+mod durability;
+mod fixed;
+mod framing;
+mod json;
+mod many_files;
+mod support;
+mod text;
+mod values;
+mod xml;
