@@ -10,6 +10,8 @@ pub mod engine;
 mod execution;
 mod include;
 pub mod io;
+pub mod operator;
+mod repository;
 pub mod testing;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
@@ -23,6 +25,7 @@ pub use self::execution::{
     BatchStatus, Counts, JobExecution, JobInstance, Parameter, ParameterKind, Phase, Reject, Skip,
     StepExecution,
 };
+pub use self::operator::{Launch, Operator, OperatorError, Restart};
 
 /// All that a program with jobs usually needs.
 pub mod prelude {
@@ -38,7 +41,8 @@ pub mod prelude {
         JsonReader, JsonWriter, LineReader, LineWriter, UnwritableItem, XmlReader, XmlWriter,
     };
     pub use crate::{
-        AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, MalformedRecord,
-        Reject, Repeat, Result, StepContext, StepExecution, anyhow, bail, ensure,
+        AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,
+        MalformedRecord, Operator, Reject, Repeat, Restart, Result, StepContext, StepExecution,
+        anyhow, bail, ensure,
     };
 }

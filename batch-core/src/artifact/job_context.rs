@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::values::Transient;
+use super::values::{Transient, per_partition_name};
 use super::{JobValues, Key, Resources, Saved, StopSignal};
 use crate::{BatchStatus, Result};
 
@@ -98,6 +98,12 @@ impl JobContext {
     /// A value that an earlier step stored, in this execution or in one that it restarts.
     pub fn get<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Option<T>> {
         self.info.values.lock().get(key.name).map(Saved::read).transpose()
+    }
+
+    /// What the partitions of an earlier step each set `key` to, in their order.
+    pub fn per_partition<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Vec<T>> {
+        let values = self.info.values.lock();
+        values.get(&per_partition_name(key.name)).map_or(Ok(Vec::new()), Saved::read)
     }
 
     /// Sets a value, which is stored when a step or the job next ends. This is for deciders and

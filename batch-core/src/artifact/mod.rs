@@ -33,6 +33,6 @@ pub(crate) use runtime::runtime;
 pub use step_context::{StepConnection, StepContext};
 pub(crate) use step_context::{StepData, StepInfo};
 pub use stop::{StopHook, StopSignal};
-pub(crate) use values::JobValues;
+pub(crate) use values::{JobValues, per_partition_name};
 pub use values::{Key, Saved};
 pub use writer::{Encoder, ItemWriter, RawWriter, Undo};

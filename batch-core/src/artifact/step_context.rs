@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::values::Transient;
+use super::values::{Transient, per_partition_name};
 use super::{Fatal, JobContext, Key, Saved, StopSignal};
-use crate::database::{Connection, Database, Session};
+use crate::database::{Connection, Database, Session, Undone};
 use crate::{BatchStatus, Counts, Error, Result};
 
 /// The running step, or one partition of it.
@@ -23,6 +23,9 @@ pub struct StepContext {
     pub(crate) error: RefCell<Option<Rc<Error>>>,
     pub(crate) data: RefCell<StepData>,
     pub(crate) session: RefCell<Session>,
+    guarding: Cell<bool>,
+    /// The data as it was before the guarded call that has changed it.
+    before_call: RefCell<Option<StepData>>,
     /// On a worker's thread nothing can be committed, so nothing may be stored.
     on_worker: bool,
 }
@@ -42,7 +45,7 @@ pub(crate) struct StepInfo {
 
 #[derive(Default)]
 pub(crate) struct Own {
-    exit_status: Mutex<Option<String>>,
+    pub(crate) exit_status: Mutex<Option<String>>,
     transient: Transient,
 }
 
@@ -68,6 +71,8 @@ impl StepContext {
             ending: Cell::default(),
             error: RefCell::default(),
             data: RefCell::new(data),
+            guarding: Cell::new(false),
+            before_call: RefCell::default(),
             on_worker: false,
         }
     }
@@ -149,8 +154,8 @@ impl StepContext {
 
     /// Sets the persistent user data. It commits, and rolls back, with the checkpoint.
     pub fn set_data<T: Serialize + ?Sized>(&self, data: &T) -> Result<()> {
-        self.check_on_own_thread("store user data")?;
-        self.data.borrow_mut().user = Saved::of(data)?;
+        let data = Saved::of(data)?;
+        self.change_data("store user data")?.user = data;
         Ok(())
     }
 
@@ -163,11 +168,22 @@ impl StepContext {
     }
 
     /// Sets a job value for later steps. It commits, and rolls back, with the checkpoint.
+    ///
+    /// Each partition has its own, which [`per_partition`](Self::per_partition) gathers.
     pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
-        self.check_on_own_thread("set a job value")?;
         let value = Saved::of(value)?;
-        self.data.borrow_mut().values.insert(key.name.to_owned(), value);
+        self.change_data("set a job value")?.values.insert(key.name.to_owned(), value);
         Ok(())
+    }
+
+    /// What the partitions of this step, or of an earlier one, each set `key` to, in their order.
+    ///
+    /// It covers partitions that completed before a restart, which collectors do not.
+    pub fn per_partition<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Vec<T>> {
+        match self.data.borrow().values.get(&per_partition_name(key.name)) {
+            Some(values) => values.read(),
+            None => self.job().per_partition(key),
+        }
     }
 
     /// Works on the step's one `T`, which starts as the default and is not stored.
@@ -189,6 +205,36 @@ impl StepContext {
     /// The step's connection, for reading. It is inside the chunk's transaction if that has begun.
     pub fn connection(&self) -> Result<StepConnection<'_>> {
         self.lend(Session::connection)
+    }
+
+    /// Runs `call` so that a failure leaves nothing in the transaction, nor, if `with_data`, in
+    /// the step's data.
+    #[inline]
+    pub(crate) fn guarded<T>(
+        &self,
+        with_data: bool,
+        call: impl FnOnce() -> Result<T>,
+    ) -> Result<T, Undone> {
+        self.session.borrow_mut().guard();
+        self.guarding.set(true);
+        let result = call().and_then(|value| self.session.borrow_mut().keep().map(|()| value));
+        self.guarding.set(false);
+        let before = self.before_call.take();
+        result.map_err(|error| {
+            if let Some(before) = before.filter(|_| with_data) {
+                self.data.replace(before);
+            }
+            self.session.borrow_mut().undo(error)
+        })
+    }
+
+    fn change_data(&self, action: &str) -> Result<RefMut<'_, StepData>> {
+        self.check_on_own_thread(action)?;
+        let data = self.data.borrow_mut();
+        if self.guarding.get() {
+            self.before_call.borrow_mut().get_or_insert_with(|| data.clone());
+        }
+        Ok(data)
     }
 
     fn lend(&self, get: fn(&mut Session) -> Result<&mut Connection>) -> Result<StepConnection<'_>> {

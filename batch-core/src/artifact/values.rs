@@ -80,6 +80,11 @@ impl<T> Clone for Key<T> {
 
 impl<T> Copy for Key<T> {}
 
+/// The name under which the partitions' values of `key` are stored, as a list.
+pub(crate) fn per_partition_name(key: &str) -> String {
+    format!("{key}[]")
+}
+
 /// The values of a job, each with the step that set it; the last of a name counts.
 ///
 /// A step that runs again thus sees what it saw the first time, and not its own old result.

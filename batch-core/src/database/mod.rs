@@ -11,6 +11,6 @@ pub use connection::{Connection, MultiBackend};
 pub(crate) use failure::aborts_transaction;
 pub use failure::{ConnectionLost, Deadlock};
 pub use pool::{Database, PooledConnection};
-pub(crate) use session::Session;
-pub(crate) use sql::{Row, Sql, sql};
+pub(crate) use session::{Session, Undone};
+pub(crate) use sql::{Sql, sql};
 pub(crate) use url::{Location, MASK, mask_passwords, passwords};

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::artifact::{
     Batchlet, Decider, ExitStatus, ItemWriter, JobContext, PartitionAnalyzer, PartitionCollector,
-    PartitionMapper, PartitionPlan, Saved, StepContext,
+    PartitionMapper, PartitionPlan, Saved, StepContext, Undo,
 };
 use crate::{BatchStatus, Reject, Result, StepExecution};
 
@@ -88,6 +88,8 @@ impl<A: PartitionAnalyzer> AnyAnalyzer for A {
 
 /// A writer whose checkpoints are [`Saved`].
 pub trait AnyWriter<T> {
+    fn kind(&self) -> String;
+    fn rewinds(&self) -> bool;
     fn open_at(&mut self, from: &Saved, step: &StepContext) -> Result<()>;
     fn write_all(&mut self, items: &[T], step: &StepContext) -> Result<()>;
     fn save(&mut self) -> Result<Saved>;
@@ -97,6 +99,14 @@ pub trait AnyWriter<T> {
 }
 
 impl<W: ItemWriter> AnyWriter<W::Item> for W {
+    fn kind(&self) -> String {
+        super::checkpoint::kind::<W>()
+    }
+
+    fn rewinds(&self) -> bool {
+        self.undoes() == Undo::Always
+    }
+
     fn open_at(&mut self, from: &Saved, step: &StepContext) -> Result<()> {
         self.open(from.get()?, step)
     }

@@ -1,11 +1,26 @@
-//! Runs jobs. It knows no file format and no SQL.
+//! Runs jobs: the walk over the graph, steps, chunks and partitions.
+//!
+//! It knows no file format and no SQL.
 
+mod admission;
+mod batchlet;
+mod checkpoint;
 mod chunk;
 mod erased;
+mod failure;
+mod job;
+mod ledger;
+mod partition;
 mod plan;
+mod step;
+mod steps;
+mod threads;
+mod walk;
 mod work;
 
 pub use chunk::Concurrent;
 pub use erased::*;
+pub(crate) use job::{Run, run_job};
 pub use plan::*;
+pub(crate) use threads::spawn;
 pub use work::Work;

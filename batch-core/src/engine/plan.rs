@@ -21,6 +21,9 @@ pub type Factory<T> = Arc<dyn Fn(&StepContext) -> Result<T> + Send + Sync>;
 /// Builds an artifact that runs outside any step.
 pub type JobFactory<T> = Arc<dyn Fn(&JobContext) -> Result<T> + Send + Sync>;
 
+/// Copies an item.
+pub type Cloner<T> = fn(&T) -> T;
+
 /// Which rule applies where ours are safer than the standard's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Rules {
@@ -145,7 +148,7 @@ pub struct ChunkPlan<R, P: ItemProcessor, W> {
     pub settings: Factory<ChunkSettings>,
     /// Copies an input, if its type can. A step with a processor needs this or `BY_REF` when it
     /// retries in place or a listener watches inputs.
-    pub clone_input: Option<fn(&P::In) -> P::In>,
+    pub clone_input: Option<Cloner<P::In>>,
     /// Present if the step has `concurrency`.
     pub concurrent: Option<super::chunk::Concurrent<P>>,
 }

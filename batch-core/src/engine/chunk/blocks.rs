@@ -1,0 +1,189 @@
+//! Runs a pure step on every core: a worker decodes, processes and encodes a whole block.
+//!
+//! Only the step's own thread appends, counts, skips and commits, in input order. A block with
+//! any error but a plain skip goes through the chunk loop instead, so the output, the item counts
+//! and the failure are the same as without workers.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::convert::{Done, Skipped, Tally, Task, Worker};
+use super::pace::fitting;
+use super::{Chunks, Edge, Interrupt, Source};
+use crate::artifact::{Block, BlockSize, ItemProcessor, ItemReader, ItemWriter, Undo};
+use crate::database::Undone;
+use crate::engine::threads::{Pool, cores};
+use crate::{Fatal, Phase, Result};
+
+const MOST_WORKERS: usize = 16;
+/// Enough to keep the workers busy during a sync, within a few tens of megabytes.
+const BLOCKS_PER_WORKER: usize = 12;
+const MOST_BLOCKS: usize = 48;
+const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_TIME: Duration = Duration::from_millis(20);
+const FIRST_RECORDS: usize = 64;
+const MOST_RECORDS: usize = 65_536;
+
+pub(super) struct Workers<T, C> {
+    pool: Pool<Task<T, C>, Done<T, C>>,
+    /// The most blocks that may be out at once.
+    window: usize,
+    /// How many records take about `BLOCK_TIME`.
+    records: usize,
+    /// Buffers that have been appended, to be filled again.
+    spare: Vec<Vec<u8>>,
+}
+
+impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
+    /// Runs blocks for as long as the reader has them. `Edge::Full` means that it has more to read.
+    pub(super) fn run_blocks<R: ItemReader<Item = P::In>>(
+        &mut self,
+        reader: &mut R,
+        workers: &mut Option<Workers<P::In, R::Checkpoint>>,
+    ) -> Result<Edge, Interrupt> {
+        if !self.can_use_blocks() {
+            return Ok(Edge::Full);
+        }
+        let Some(first) = self.cut(reader, workers.as_ref().map_or(FIRST_RECORDS, |w| w.records))
+        else {
+            return Ok(Edge::Full);
+        };
+        let workers = match workers {
+            Some(workers) => workers,
+            None => workers.insert(self.start_workers()?),
+        };
+        let mut next = Some(first);
+        loop {
+            while workers.pool.pending() < workers.window
+                && let Some(block) = next.take()
+            {
+                workers.pool.submit(Task { block, bytes: workers.spare.pop().unwrap_or_default() });
+                next = self.cut(reader, workers.records);
+            }
+            let Some(Done { task: Task { mut block, bytes }, tally }) = workers.pool.next()? else {
+                break;
+            };
+            if let Some(tally) = &tally {
+                let fitting = fitting(tally.records, tally.took, BLOCK_TIME);
+                workers.records = fitting.min(workers.records * 8).clamp(1, MOST_RECORDS);
+            }
+            if self.append(&bytes, tally)? {
+                if !self.pace.may_share(self.pending.since) {
+                    self.commit(&mut *block)?;
+                }
+            } else if self.run_serially(&mut block)? == Edge::Stop {
+                return Ok(Edge::Stop);
+            }
+            workers.spare.push(bytes);
+        }
+        // A failure in the next chunk must not take back whole chunks of a stated size.
+        if !self.pace.lets_commit_wait(self.pending.since) {
+            self.commit_pending(reader)?;
+        }
+        Ok(Edge::Full)
+    }
+
+    fn can_use_blocks(&mut self) -> bool {
+        let parts = &mut *self.parts;
+        let watched = parts.listeners.watch_items || parts.algorithm.is_some();
+        P::PURE
+            && !(P::KEEPS_STATE || watched || self.ledger.collector.is_some())
+            && !(self.ahead.is_some() || self.pace.is_replaying())
+            && parts.writer.raw().is_some()
+    }
+
+    fn cut<R: ItemReader>(
+        &self,
+        reader: &mut R,
+        records: usize,
+    ) -> Option<Block<R::Item, R::Checkpoint>> {
+        let unit = self.pace.stated().unwrap_or(1);
+        let size = BlockSize { records: (records / unit).max(1) * unit, unit, bytes: BLOCK_BYTES };
+        if self.step.stop().is_pending() { None } else { reader.block(size) }
+    }
+
+    fn start_workers<C>(&mut self) -> Result<Workers<P::In, C>>
+    where
+        C: Serialize + DeserializeOwned + 'static,
+    {
+        let count = (cores() / self.ledger.peers).clamp(1, MOST_WORKERS);
+        let (step, parts) = (self.step, &mut *self.parts);
+        let raw = parts.writer.raw().context("the writer no longer takes blocks")?;
+        let worker = |_| {
+            let mut worker = Worker {
+                encoder: raw.encoder(),
+                filters: self.policy.filters.clone(),
+                keeps_process_errors: !parts.listeners.watch_inputs,
+            };
+            parts.workshop.worker(step, move |tasks, processor, step| {
+                worker.serve(&tasks, processor.ok(), step)
+            })
+        };
+        // Each block holds at least one chunk, so big chunks leave room for fewer.
+        let room = MOST_RECORDS * 2 / self.pace.stated().unwrap_or(1);
+        let window = (count * BLOCKS_PER_WORKER).min(MOST_BLOCKS).min(room).max(count + 1);
+        let pool = Pool::start((0..count).map(worker))?;
+        Ok(Workers { pool, window, records: FIRST_RECORDS, spare: Vec::new() })
+    }
+
+    /// Returns false, having changed nothing, if the block has to go through the chunk loop.
+    fn append(&mut self, bytes: &[u8], tally: Option<Tally>) -> Result<bool, Interrupt> {
+        let skips_left = self.policy.skips_left(self.skips_used());
+        let Some(tally) = tally.filter(|tally| tally.skips.len() as u64 <= skips_left) else {
+            return Ok(false);
+        };
+        let (step, items) = (self.step, tally.counts.write as usize);
+        if items > 0 {
+            if self.parts.writer.raw().is_none() {
+                return Ok(false);
+            }
+            let append =
+                |writer: &mut W| writer.raw().map_or(Ok(()), |raw| raw.append(bytes, items, step));
+            if let Err(Undone { error, aborted }) = self.undoably(append) {
+                let is_undone = self.parts.writer.undoes() != Undo::Never && !error.is::<Fatal>();
+                return if aborted || !is_undone {
+                    Err(self.lost(error, tally.records))
+                } else {
+                    Ok(false)
+                };
+            }
+        }
+
+        let before = self.pending.records;
+        for Skipped { record, phase, origin, error } in tally.skips {
+            self.pending.records = before + record;
+            match phase {
+                Phase::Read => self.read_failed(error, origin, 0, false)?,
+                _ => self.process_failed(
+                    Undone { error, aborted: false },
+                    self.position(),
+                    origin,
+                    None,
+                    0,
+                )?,
+            };
+        }
+        self.pending.records = before + tally.records;
+        self.pending.counts += tally.counts;
+        self.pending.counts.commit +=
+            self.pace.stated().map_or(0, |size| tally.records / size as u64);
+        Ok(true)
+    }
+
+    fn run_serially<C>(&mut self, block: &mut Block<P::In, C>) -> Result<Edge, Interrupt>
+    where
+        C: Serialize + DeserializeOwned + 'static,
+    {
+        block.open(None, self.step)?;
+        self.commit_pending(&mut **block)?;
+        loop {
+            match self.chunk(&mut **block, Source::Block)? {
+                Edge::Full => {}
+                edge => return Ok(edge),
+            }
+        }
+    }
+}

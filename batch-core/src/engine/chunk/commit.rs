@@ -1,0 +1,84 @@
+//! Commits a chunk: its rejects, every checkpoint, its skips and its counts, together.
+
+use super::recover::Fault;
+use super::{Chunks, Interrupt};
+use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Saved};
+use crate::database::Undone;
+use crate::engine::AnyWriter;
+use crate::engine::checkpoint::kind;
+use crate::repository::{Checkpoint, Checkpoints};
+use crate::{Error, Phase, Result};
+
+impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
+    /// Commits, unless no record has been taken since the last commit.
+    pub(super) fn commit_pending<S: ItemReader + ?Sized>(
+        &mut self,
+        reader: &mut S,
+    ) -> Result<(), Interrupt> {
+        if self.pending.records > 0 { self.commit(reader) } else { Ok(()) }
+    }
+
+    /// Commits all that is pending, which ends where `reader` stands.
+    pub(super) fn commit<S: ItemReader + ?Sized>(
+        &mut self,
+        reader: &mut S,
+    ) -> Result<(), Interrupt> {
+        if let Err(error) = self.try_commit(reader) {
+            let Undone { error, aborted } = self.step.session.borrow_mut().undo(error);
+            return Err(if aborted { self.lost(error, 0) } else { error.into() });
+        }
+        self.policy.committed();
+        self.pace.committed();
+        // The collector's call at the end of the step stands for an empty last chunk.
+        if std::mem::take(&mut self.pending).records > 0 {
+            self.ledger.collect()?;
+        }
+        Ok(())
+    }
+
+    /// All that is pending is lost, with `more` records after it. Only a replay can mend that.
+    pub(super) fn lost(&mut self, error: Error, more: u64) -> Interrupt {
+        let (step, last) = (self.step, self.position() + more);
+        let items = (last.min(self.ledger.state.position + 1), last);
+        let fault = Fault {
+            phase: Phase::Write,
+            items,
+            place: None,
+            attempts: 0,
+            can_repeat: false,
+            can_skip: false,
+        };
+        match self
+            .recover(error, &fault, |listener, error| listener.on_retry_write(&[], error, step))
+        {
+            Ok((_, error)) => error.into(),
+            Err(interrupt) => interrupt,
+        }
+    }
+
+    fn try_commit<S: ItemReader + ?Sized>(&mut self, reader: &mut S) -> Result<()> {
+        let position = self.position();
+        let (parts, pending) = (&mut *self.parts, &self.pending);
+        let mark = |by: String, at: Saved| (!at.is_empty()).then_some(Checkpoint { by, at });
+        let mut checkpoints = Checkpoints {
+            reader: mark(parts.reader_kind.clone(), Saved::of(&reader.checkpoint()?)?),
+            processor: mark(kind::<P>(), parts.processor.checkpoint()?),
+            writer: mark(kind::<W>(), parts.writer.save()?),
+            rejects: None,
+        };
+        if let Some(rejects) = &mut parts.rejects {
+            if !pending.rejects.is_empty() {
+                rejects.write_all(&pending.rejects, self.step)?;
+            }
+            checkpoints.rejects = mark(rejects.kind(), rejects.save()?);
+        }
+        let mut gained = pending.counts;
+        gained.commit = gained.commit.max(1);
+        self.ledger.commit(gained, &pending.skips, |state| {
+            state.checkpoints = checkpoints;
+            state.position = position;
+            state.skips += pending.skips.len() as u64;
+            state.progress = reader.progress().fraction.filter(|fraction| fraction.is_finite());
+        })
+    }
+}

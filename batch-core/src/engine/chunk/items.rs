@@ -1,0 +1,170 @@
+//! Reads and processes one item, with its retries and skips.
+
+use super::recover::{Fault, Mend};
+use super::worker::Attempt;
+use super::{Chunks, Interrupt};
+use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Origin};
+use crate::database::Undone;
+use crate::{Error, Phase};
+
+impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
+    /// Takes the next record into the chunk. Returns false at the end of the input.
+    #[inline]
+    pub(super) fn take<S>(&mut self, reader: &mut S) -> Result<bool, Interrupt>
+    where
+        S: ItemReader<Item = P::In> + ?Sized,
+    {
+        let step = self.step;
+        let mut attempts = 0;
+        self.pending.records += 1;
+        let item = loop {
+            self.parts.listeners.tell(|listener| listener.before_read(step))?;
+            match reader.read(step) {
+                Ok(item) => break item,
+                Err(error) => {
+                    let can_repeat = reader.repeats_failed_read() || !self.ledger.is_safe();
+                    match self.read_failed(error, reader.origin(), attempts, can_repeat)? {
+                        Mend::Repeat => attempts += 1,
+                        Mend::Skip => return Ok(true),
+                    }
+                }
+            }
+        };
+        self.parts.listeners.tell(|listener| listener.after_read(item.as_ref(), step))?;
+        let Some(item) = item else {
+            self.pending.records -= 1;
+            return Ok(false);
+        };
+        self.pending.counts.read += 1;
+
+        let number = self.position();
+        if let Some(ahead) = &mut self.ahead {
+            self.parts.listeners.tell(|listener| listener.before_process(&item, step))?;
+            let most = ahead.submit(number, reader.origin(), item);
+            self.settle(most)?;
+        } else {
+            let attempt = self.attempt(item)?;
+            self.accept(number, || reader.origin(), attempt)?;
+        }
+        Ok(true)
+    }
+
+    /// Takes in the results of overlapping calls, in order, until at most `most` are out.
+    pub(super) fn settle(&mut self, most: usize) -> Result<(), Interrupt> {
+        while let Some(ahead) = &mut self.ahead
+            && let Some((number, origin, attempt)) = ahead.next_beyond(most)?
+        {
+            self.accept(number, || origin.clone(), attempt)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn attempt(&mut self, item: P::In) -> Result<Attempt<P::In, P::Out>, Interrupt> {
+        let (step, parts) = (self.step, &mut *self.parts);
+        if !P::ABSENT {
+            parts.listeners.tell(|listener| listener.before_process(&item, step))?;
+        }
+        // A pure processor has nothing to take back.
+        let guard = (!P::PURE && self.policy.tolerates_errors()).then(|| self.ledger.is_safe());
+        Ok(parts.workshop.attempt(&mut parts.processor, item, step, guard))
+    }
+
+    /// Lists the output of a call, or deals with its error.
+    #[inline]
+    fn accept(
+        &mut self,
+        number: u64,
+        origin: impl Fn() -> Origin,
+        mut attempt: Attempt<P::In, P::Out>,
+    ) -> Result<(), Interrupt> {
+        let step = self.step;
+        let mut attempts = 0;
+        let output = loop {
+            let failed = match attempt.result {
+                Ok(output) => break output,
+                Err(failed) => failed,
+            };
+            let mend =
+                self.process_failed(failed, number, origin(), attempt.input.as_ref(), attempts)?;
+            match (mend, attempt.input) {
+                (Mend::Repeat, Some(input)) => attempt = self.attempt(input)?,
+                _ => return Ok(()),
+            }
+            attempts += 1;
+        };
+        if !P::ABSENT {
+            let input = attempt.input.as_ref();
+            self.parts.listeners.tell(|one| one.after_process(input, output.as_ref(), step))?;
+        }
+        match output {
+            Some(output) => {
+                self.list.items.push(output);
+                self.list.numbers.push(number);
+                if self.parts.rejects.is_some() {
+                    self.list.origins.push(origin());
+                }
+            }
+            None => self.pending.counts.filter += 1,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn read_failed(
+        &mut self,
+        error: Error,
+        origin: Origin,
+        attempts: u64,
+        can_repeat: bool,
+    ) -> Result<Mend, Interrupt> {
+        // Items that came earlier fail first.
+        self.settle(0)?;
+        let (step, number) = (self.step, self.position());
+        let Undone { error, aborted } = step.session.borrow_mut().undo(error);
+        self.parts.listeners.warn(|listener| listener.on_read_error(&error, step))?;
+        let fault = Fault {
+            phase: Phase::Read,
+            items: (number, number),
+            // A reader's own error says where.
+            place: None,
+            attempts,
+            can_repeat: can_repeat && !aborted,
+            can_skip: !aborted,
+        };
+        let (mend, error) = self.recover(error, &fault, |one, e| one.on_retry_read(e, step))?;
+        if let Mend::Skip = mend {
+            self.parts.listeners.warn(|listener| listener.on_skip_read(&error, step))?;
+            self.skip(Phase::Read, [(number, origin)], &error);
+        }
+        Ok(mend)
+    }
+
+    #[cold]
+    pub(super) fn process_failed(
+        &mut self,
+        Undone { error, aborted }: Undone,
+        number: u64,
+        origin: Origin,
+        input: Option<&P::In>,
+        attempts: u64,
+    ) -> Result<Mend, Interrupt> {
+        let step = self.step;
+        self.parts.listeners.warn(|listener| listener.on_process_error(input, &error, step))?;
+        let fault = Fault {
+            phase: Phase::Process,
+            items: (number, number),
+            place: origin.place.clone(),
+            attempts,
+            can_repeat: input.is_some() && !aborted,
+            can_skip: !aborted,
+        };
+        let (mend, error) =
+            self.recover(error, &fault, |one, e| one.on_retry_process(input, e, step))?;
+        if let Mend::Skip = mend {
+            self.parts.listeners.warn(|listener| listener.on_skip_process(input, &error, step))?;
+            self.skip(Phase::Process, [(number, origin)], &error);
+        }
+        Ok(mend)
+    }
+}

@@ -1,0 +1,96 @@
+//! One job execution, from STARTED to its final status.
+
+use std::collections::{BTreeSet, HashMap};
+
+use parking_lot::Mutex;
+
+use super::failure::{Failure, call_all, catching};
+use super::walk::{JobEnd, Walk};
+use super::{Plan, Rules};
+use crate::database::{Database, MASK, mask_passwords};
+use crate::repository::{Ending, JobRecord, JobState, Repository};
+use crate::{BatchStatus, JobContext, Result};
+
+/// What every thread of one execution shares.
+pub(crate) struct Run {
+    pub(super) repository: Repository,
+    pub(super) rules: Rules,
+    /// Steps to run from their beginning, whatever became of them before.
+    pub(super) redo: BTreeSet<String>,
+    /// Text that must not be stored or logged.
+    secrets: Vec<String>,
+    databases: Mutex<HashMap<String, Database>>,
+}
+
+impl Run {
+    pub(crate) fn new(
+        repository: Repository,
+        rules: Rules,
+        redo: BTreeSet<String>,
+        mut secrets: Vec<String>,
+    ) -> Self {
+        secrets.retain(|secret| !secret.is_empty());
+        // One secret may be part of another.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Self { repository, rules, redo, secrets, databases: Mutex::default() }
+    }
+
+    pub(crate) fn redoes_steps(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub(super) fn redact(&self, text: &str) -> String {
+        self.secrets.iter().fold(mask_passwords(text), |text, secret| text.replace(secret, MASK))
+    }
+
+    /// A step's database. Steps and partitions that name one URL share its connections.
+    pub(super) fn database(&self, url: Option<&str>) -> Result<Database> {
+        let own = self.repository.database();
+        let Some(url) = url else { return Ok(own.clone()) };
+        let mut databases = self.databases.lock();
+        if let Some(known) = databases.get(url) {
+            return Ok(known.clone());
+        }
+        let opened = Database::open(url)?;
+        let database = if opened.location() == own.location() { own.clone() } else { opened };
+        databases.insert(url.to_owned(), database.clone());
+        Ok(database)
+    }
+}
+
+/// Runs the job and records its end. An error means that the end could not be recorded.
+pub(crate) fn run_job(
+    run: &Run,
+    plan: &Plan,
+    job: &JobContext,
+    mut record: JobRecord,
+    begin_at: Option<&str>,
+) -> Result<()> {
+    let _span = tracing::info_span!("job", job = job.name(), execution = record.id).entered();
+    let mut listeners = Vec::new();
+    let walked = catching(|| {
+        record.start()?;
+        tracing::info!("job started");
+        listeners = plan.listeners.iter().map(|build| build(job)).collect::<Result<_>>()?;
+        listeners.iter_mut().try_for_each(|listener| listener.before_job(job))?;
+        Walk { run, job }.job(&plan.elements, begin_at)
+    });
+    let mut end = walked.unwrap_or_else(JobEnd::failed);
+
+    *job.info.ending.lock() = Some(end.status);
+    if let Err(error) = call_all(&mut listeners, |listener| listener.after_job(job))
+        && end.status != BatchStatus::Failed
+    {
+        end = JobEnd::failed(Failure { error, headline: Some("`after_job` failed".into()) });
+    }
+
+    let place = format!("job `{}` (execution {})", job.name(), record.id);
+    let ending = Ending {
+        status: end.status,
+        exit_status: run.redact(&job.exit_status().unwrap_or_else(|| end.status.to_string())),
+        error: end.error.map(|error| run.redact(&format!("{place}{error}"))),
+    };
+    tracing::info!(status = %ending.status, "job ended");
+    record
+        .end(&ending, &JobState { values: job.info.values.lock().clone(), restart_at: end.restart })
+}

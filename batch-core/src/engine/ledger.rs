@@ -1,0 +1,84 @@
+//! What a running step has committed, and the only way to commit more.
+
+use super::{AnyCollector, Rules, Run};
+use crate::artifact::Saved;
+use crate::repository::{Commit, StepRecord, StepState};
+use crate::{Counts, Result, Skip, StepContext};
+
+pub(super) struct Ledger<'a> {
+    pub(super) run: &'a Run,
+    pub(super) step: &'a StepContext,
+    /// The name of the step's row.
+    pub(super) name: &'a str,
+    pub(super) record: StepRecord,
+    /// As of the last commit.
+    pub(super) state: StepState,
+    /// How many partitions of the step run at once; 1 if it has none.
+    pub(super) peers: usize,
+    pub(super) collector: Option<Collecting<'a>>,
+}
+
+pub(super) struct Collecting<'a> {
+    pub(super) collector: Box<dyn AnyCollector>,
+    pub(super) send: &'a dyn Fn(Saved),
+}
+
+impl Ledger<'_> {
+    pub(super) fn is_safe(&self) -> bool {
+        self.run.rules == Rules::Safe
+    }
+
+    /// Commits the step's transaction with its data, and with what `advance` changes.
+    pub(super) fn commit(
+        &mut self,
+        gained: Counts,
+        skips: &[Skip],
+        advance: impl FnOnce(&mut StepState),
+    ) -> Result<()> {
+        let mut state = self.state.clone();
+        advance(&mut state);
+        state.commits += 1;
+        state.data = self.step.data.borrow().clone();
+        let mut counts = self.step.counts();
+        counts += gained;
+        let commit = Commit { state: &state, counts, skips };
+        self.record.commit(&mut self.step.session.borrow_mut(), &commit)?;
+        self.state = state;
+        self.step.counts.set(counts);
+        Ok(())
+    }
+
+    /// Commits what user code has done outside a chunk, if it has done anything.
+    pub(super) fn commit_changes(&mut self) -> Result<()> {
+        if self.in_transaction() || *self.step.data.borrow() != self.state.data {
+            self.commit(Counts::default(), &[], |_| ())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn in_transaction(&self) -> bool {
+        self.step.session.borrow().in_transaction()
+    }
+
+    /// Gives up all that is not committed. JSR-352 never takes user data back.
+    pub(super) fn roll_back(&mut self) {
+        self.step.session.borrow_mut().roll_back();
+        if self.is_safe() {
+            self.step.data.replace(self.state.data.clone());
+        }
+    }
+
+    /// Counts something that no rollback takes back.
+    pub(super) fn count(&self, gained: Counts) {
+        let mut counts = self.step.counts();
+        counts += gained;
+        self.step.counts.set(counts);
+    }
+
+    pub(super) fn collect(&mut self) -> Result<()> {
+        if let Some(Collecting { collector, send }) = &mut self.collector {
+            collector.data(self.step)?.into_iter().for_each(send);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,283 @@
+//! Runs a step as partitions, each a step of its own with a row and checkpoints.
+//!
+//! The plan is committed before any partition starts, and a restart runs what is left of it.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{anyhow, ensure};
+
+use super::failure::{Failure, catching};
+use super::ledger::Ledger;
+use super::step::{Part, run_step};
+use super::threads::{cores, spawn_scoped};
+use super::work::{Body, Outputs, Reached};
+use super::{AnyAnalyzer, Partitioning, Run, StepPlan};
+use crate::artifact::{Listener, PartitionReducer, Saved, StepInfo, per_partition_name};
+use crate::execution::partition_name;
+use crate::repository::StepState;
+use crate::{BatchStatus, Counts, Result, StepContext, StepExecution};
+
+const MOST_THREADS: usize = 1024;
+/// Collectors wait when the analyzer is this many messages behind.
+const MESSAGES_IN_FLIGHT: usize = 1024;
+
+/// The body of the step that partitions belong to.
+pub(super) struct Manager<'a> {
+    plan: &'a StepPlan,
+    partitioning: &'a Partitioning,
+    listeners: Vec<Box<dyn Listener>>,
+    analyzer: Option<Box<dyn AnyAnalyzer>>,
+    reducer: Box<dyn PartitionReducer>,
+}
+
+struct NoReducer;
+
+impl PartitionReducer for NoReducer {}
+
+/// What came of one partition.
+struct Ended {
+    execution: StepExecution,
+    values: BTreeMap<String, Saved>,
+    /// It completed in an earlier execution.
+    passed_over: bool,
+}
+
+enum Message {
+    Data(Saved),
+    Ended(usize, Box<Result<Ended>>),
+}
+
+impl<'a> Manager<'a> {
+    pub(super) fn build(
+        plan: &'a StepPlan,
+        partitioning: &'a Partitioning,
+        step: &StepContext,
+    ) -> Result<Self> {
+        let reducer = partitioning.reducer.as_ref().map(|build| build(step)).transpose()?;
+        Ok(Self {
+            plan,
+            partitioning,
+            listeners: plan.work.0.step_listeners(step)?,
+            analyzer: partitioning.analyzer.as_ref().map(|build| build(step)).transpose()?,
+            reducer: reducer.unwrap_or_else(|| Box::new(NoReducer)),
+        })
+    }
+
+    /// Commits the plan that is to run, and returns how many partitions may run at once.
+    fn map(&mut self, ledger: &mut Ledger) -> Result<usize> {
+        let step = ledger.step;
+        let mapped = (self.partitioning.mapper)(step).and_then(|mut mapper| mapper.plan(step));
+        let (mut plan, saved) = match (mapped, ledger.state.plan.clone()) {
+            // What the mapper looked at may be gone, and it was only asked whether to start over.
+            (Err(error), Some(saved)) if ledger.is_safe() => {
+                let error = ledger.run.redact(&format!("{error:#}"));
+                tracing::warn!("the saved plan goes on, although the mapper now fails: {error}");
+                (saved.clone().into(), Some(saved))
+            }
+            (mapped, saved) => (mapped?, saved),
+        };
+        let mut token = StepState::random_token();
+        match saved {
+            Some(_) if plan.start_over => self.reducer.rollback(step)?,
+            Some(saved) => {
+                token = ledger.state.plan_token.clone().unwrap_or(token);
+                plan.partitions = match ledger.is_safe() {
+                    true => saved,
+                    false => with_new_properties(saved, plan.partitions, &token, ledger)?,
+                };
+            }
+            None => {}
+        }
+
+        let count = plan.partitions.len();
+        let stated = self.partitioning.threads.map(usize::from).or(plan.threads.filter(|&n| n > 0));
+        let threads = stated.unwrap_or(if ledger.is_safe() { cores() } else { count });
+        ledger.commit(Counts::default(), &[], |state| {
+            (state.plan, state.plan_token) = (Some(plan.partitions), Some(token));
+        })?;
+        Ok(threads.min(count).min(MOST_THREADS))
+    }
+
+    fn run_partitions(&mut self, ledger: &mut Ledger) -> Result<Reached, Failure> {
+        let threads = self.map(ledger)?;
+        let values = ledger.state.plan.clone().unwrap_or_default();
+        let token = ledger.state.plan_token.clone().unwrap_or_default();
+        let (parent, next) = (&*ledger.step.info, AtomicUsize::new(0));
+        let partitions = Partitions { run: ledger.run, plan: self.plan, parent, token, threads };
+        let mut ended: Vec<Option<Result<Ended>>> = values.iter().map(|_| None).collect();
+        let mut analyzed = Ok(());
+
+        let (sender, messages) = crossbeam_channel::bounded(MESSAGES_IN_FLIGHT);
+        let work = |sender: crossbeam_channel::Sender<Message>| {
+            let send = |message| sender.send(message).unwrap_or_default();
+            while !parent.stop.is_pending() {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(value) = values.get(index) else { break };
+                let end =
+                    catching(|| partitions.run(index, value, &|data| send(Message::Data(data))));
+                send(Message::Ended(index, end.into()));
+            }
+        };
+        std::thread::scope(|scope| {
+            for sender in std::iter::repeat_n(sender, threads) {
+                if let Err(error) = spawn_scoped(scope, "batch-partition", || work(sender)) {
+                    analyzed = Err(error);
+                }
+            }
+            for message in messages {
+                if analyzed.is_ok() {
+                    analyzed = catching(|| self.analyze(&message, ledger));
+                }
+                if let Message::Ended(index, end) = message {
+                    let ran = end.iter().filter(|end| !end.passed_over);
+                    ran.for_each(|end| ledger.count(end.execution.counts));
+                    ended[index] = Some(*end);
+                }
+            }
+        });
+        let reached = conclude(ended, ledger.step)?;
+        analyzed?;
+        Ok(reached)
+    }
+
+    fn analyze(&mut self, message: &Message, ledger: &mut Ledger) -> Result<()> {
+        let Some(analyzer) = &mut self.analyzer else { return Ok(()) };
+        match message {
+            Message::Data(data) => analyzer.data(data, ledger.step)?,
+            Message::Ended(_, end) => {
+                for Ended { execution, .. } in end.iter().filter(|end| !end.passed_over) {
+                    let exit_status = execution.exit_status.as_deref().unwrap_or_default();
+                    analyzer.status(execution.status, exit_status, ledger.step)?;
+                }
+            }
+        }
+        // Messages are never sent again, and an open transaction could block the partitions.
+        ledger.commit_changes()
+    }
+}
+
+impl Body for Manager<'_> {
+    fn listeners(&mut self) -> Vec<&mut dyn Listener> {
+        self.listeners.iter_mut().map(|listener| &mut **listener as _).collect()
+    }
+
+    fn run(&mut self, ledger: &mut Ledger) -> Result<Reached, Failure> {
+        let step = ledger.step;
+        let reached = catching::<_, Failure>(|| {
+            self.reducer.begin(step)?;
+            let reached = self.run_partitions(ledger)?;
+            if let Reached::End(_) = reached {
+                self.reducer.before_completion(step)?;
+            }
+            Ok(reached)
+        });
+        let committed = matches!(reached, Ok(Reached::End(_)));
+        let mut reduced = Ok(());
+        if !committed {
+            ledger.roll_back();
+            reduced = self.reducer.rollback(step).and_then(|()| ledger.commit_changes());
+        }
+        let reduced = reduced.and(self.reducer.after_completion(committed, step));
+        let reached = reached?;
+        reduced?;
+        Ok(reached)
+    }
+}
+
+/// What is needed to run any one partition of a step.
+struct Partitions<'a> {
+    run: &'a Run,
+    plan: &'a StepPlan,
+    parent: &'a StepInfo,
+    token: String,
+    threads: usize,
+}
+
+impl Partitions<'_> {
+    fn run(&self, index: usize, value: &Saved, send: &dyn Fn(Saved)) -> Result<Ended> {
+        let (run, parent) = (self.run, self.parent);
+        let state = match earlier(run, parent, index, &self.token)? {
+            Some((execution, state)) if execution.status == BatchStatus::Completed => {
+                return Ok(Ended { execution, values: state.data.values, passed_over: true });
+            }
+            Some((_, state)) => state,
+            None => StepState { plan_token: Some(self.token.clone()), ..StepState::new() },
+        };
+        let (value, peers) = (value.clone(), self.threads);
+        let part = Part { index, value, parent: parent.execution_id, peers, send };
+        let (execution, state) =
+            run_step(run, &parent.job.branch(), &parent.name, self.plan, state, Some(part))?;
+        Ok(Ended { execution, values: state.data.values, passed_over: false })
+    }
+}
+
+/// A partition's latest execution under the plan that `token` names.
+fn earlier(
+    run: &Run,
+    parent: &StepInfo,
+    index: usize,
+    token: &str,
+) -> Result<Option<(StepExecution, StepState)>> {
+    let name = partition_name(&parent.name, index);
+    let earlier = run.repository.earlier_step(parent.job.instance_id(), &name)?;
+    let of_this_plan = earlier.filter(|step| step.state.plan_token.as_deref() == Some(token));
+    Ok(of_this_plan.map(|step| (step.execution, step.state)))
+}
+
+/// JSR-352's restart: the old count stands, and each index takes the new plan's properties.
+fn with_new_properties(
+    saved: Vec<Saved>,
+    new: Vec<Saved>,
+    token: &str,
+    ledger: &Ledger,
+) -> Result<Vec<Saved>> {
+    let is_blank =
+        |value: &Saved| value.json().as_object().map_or(value.is_empty(), |o| o.is_empty());
+    let mut new = new.into_iter();
+    let merged = saved.into_iter().enumerate().map(|(index, old)| {
+        if let Some(new) = new.next().filter(|new| !is_blank(new)) {
+            return Ok(new);
+        }
+        let earlier = earlier(ledger.run, &ledger.step.info, index, token)?;
+        let completed = earlier.is_some_and(|(step, _)| step.status == BatchStatus::Completed);
+        ensure!(
+            completed || is_blank(&old),
+            "the new plan has no properties for partition {index}"
+        );
+        Ok(old)
+    });
+    merged.collect()
+}
+
+/// The step fails if a partition failed, and else stops if one did not complete.
+fn conclude(ended: Vec<Option<Result<Ended>>>, step: &StepContext) -> Result<Reached, Failure> {
+    let count = ended.len();
+    let (mut failures, mut stopped) = (Vec::new(), false);
+    let mut values = BTreeMap::<String, Vec<Saved>>::new();
+    for (index, end) in ended.into_iter().enumerate() {
+        match end {
+            Some(Ok(end)) if end.execution.status == BatchStatus::Completed => {
+                for (key, value) in end.values {
+                    values.entry(per_partition_name(&key)).or_default().push(value);
+                }
+            }
+            Some(Ok(Ended { execution: StepExecution { error: Some(error), .. }, .. })) => {
+                failures.push(anyhow!("partition {index}: {error}"));
+            }
+            Some(Err(error)) => failures.push(error.context(format!("partition {index}"))),
+            Some(Ok(_)) | None => stopped = true,
+        }
+    }
+    let headline = format!("{} of {count} partitions failed", failures.len());
+    if let Some(error) = failures.into_iter().next() {
+        return Err(Failure { error, headline: Some(headline) });
+    }
+    if stopped {
+        return Ok(Reached::Stop);
+    }
+    for (key, list) in values {
+        step.data.borrow_mut().values.insert(key, Saved::of(&list)?);
+    }
+    Ok(Reached::End(Outputs::default()))
+}

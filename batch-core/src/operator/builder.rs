@@ -1,0 +1,88 @@
+//! Describes an operator.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use parking_lot::RwLock;
+
+use super::{Operator, OperatorError, Result, Shared};
+use crate::artifact::Resources;
+use crate::database::Database;
+use crate::definition::{Job, JobDefinition};
+use crate::repository::Repository;
+
+/// The jobs, resources and repository of an [`Operator`].
+#[derive(Clone)]
+#[must_use]
+pub struct OperatorBuilder {
+    pub(crate) jobs: Vec<JobDefinition>,
+    resources: Resources,
+    database: String,
+    system_properties: BTreeMap<String, String>,
+}
+
+impl Default for OperatorBuilder {
+    fn default() -> Self {
+        Self {
+            jobs: Vec::new(),
+            resources: Resources::default(),
+            database: "batch.db".to_owned(),
+            system_properties: BTreeMap::new(),
+        }
+    }
+}
+
+impl OperatorBuilder {
+    /// Adds a job, so that it can be launched by name and restarted by id.
+    pub fn job<J: Job>(self) -> Self {
+        self.jobs([J::definition()])
+    }
+
+    /// Adds several jobs.
+    pub fn jobs(mut self, jobs: impl IntoIterator<Item = JobDefinition>) -> Self {
+        self.jobs.extend(jobs);
+        self
+    }
+
+    /// Lends a value to every `#[resource]` of its type.
+    pub fn resource<T: Send + Sync + 'static>(self, resource: T) -> Self {
+        self.shared_resource(Arc::new(resource))
+    }
+
+    /// The same for a value that the caller keeps too, or for a `dyn Trait`.
+    pub fn shared_resource<T: ?Sized + Send + Sync + 'static>(mut self, resource: Arc<T>) -> Self {
+        self.resources.insert(resource);
+        self
+    }
+
+    /// The repository's path or URL. The default is `batch.db`; `:memory:` stores nothing.
+    pub fn database(self, url: impl Into<String>) -> Self {
+        Self { database: url.into(), ..self }
+    }
+
+    /// Sets what `#{systemProperties['name']}` gives.
+    pub fn system_property(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.system_properties.insert(name.into(), value.into());
+        self
+    }
+
+    /// Opens the repository, making its tables if need be.
+    pub fn build(self) -> Result<Operator> {
+        let mut jobs = BTreeMap::new();
+        for job in self.jobs {
+            if let Some(twin) = jobs.insert(job.launch_name, job) {
+                let name = twin.launch_name;
+                return Err(OperatorError::Invalid(anyhow!("two jobs are named `{name}`")));
+            }
+        }
+        let database = Database::open(&self.database).map_err(OperatorError::Invalid)?;
+        Ok(Operator(Arc::new(Shared {
+            repository: Repository::open(database)?,
+            jobs: RwLock::new(jobs),
+            resources: self.resources,
+            system_properties: self.system_properties,
+            running: Arc::default(),
+        })))
+    }
+}

@@ -1,0 +1,60 @@
+//! Why the operator did not do what it was asked.
+
+use crate::Error;
+
+/// A request that was wrong, that was refused, or that the repository could not serve.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum OperatorError {
+    #[error("there is no job `{name}`{}", suggestion.as_ref().map(|job| format!("; did you mean `{job}`?")).unwrap_or_default())]
+    NoSuchJob { name: String, suggestion: Option<String> },
+    #[error("there is no execution {execution}")]
+    NoSuchExecution { execution: i64 },
+    #[error("there is no job instance {instance}")]
+    NoSuchInstance { instance: i64 },
+    /// A parameter, property or resource is wrong or missing. Nothing has been stored.
+    #[error(transparent)]
+    Invalid(Error),
+
+    #[error("execution {execution} is already running")]
+    AlreadyRunning { execution: i64 },
+    #[error(
+        "this instance is already complete (execution {execution}); `run --new` runs it afresh"
+    )]
+    AlreadyComplete { execution: i64 },
+    #[error("execution {execution} was abandoned; `run --new` starts afresh")]
+    Abandoned { execution: i64 },
+    #[error("execution {execution} is of a job that is not restartable; `run --new` starts afresh")]
+    NotRestartable { execution: i64 },
+    #[error("execution {execution} is not the newest of its instance; {newest} is")]
+    NotMostRecent { execution: i64, newest: i64 },
+    #[error(
+        "execution {execution} committed work and did not finish; `restart {execution}` resumes \
+         it, and `run --new` starts afresh"
+    )]
+    Unfinished { execution: i64 },
+    #[error("execution {execution} is not running")]
+    NotRunning { execution: i64 },
+    #[error("the program is shutting down")]
+    ShuttingDown,
+
+    /// The repository could not be read or written.
+    #[error(transparent)]
+    Repository(#[from] Error),
+}
+
+impl OperatorError {
+    /// Whether the request names something that does not exist.
+    pub fn is_not_found(&self) -> bool {
+        matches!(
+            self,
+            Self::NoSuchJob { .. } | Self::NoSuchExecution { .. } | Self::NoSuchInstance { .. }
+        )
+    }
+
+    /// Whether the request was sound, and what has run before forbids it.
+    pub fn is_refusal(&self) -> bool {
+        !(self.is_not_found() || matches!(self, Self::Invalid(_) | Self::Repository(_)))
+    }
+}

@@ -1,0 +1,220 @@
+//! Decides which instance a launch or restart runs, and starts it.
+//!
+//! The job is bound first, so a wrong parameter is refused before anything is stored.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::anyhow;
+use parking_lot::Mutex;
+
+use super::handle::Permit;
+use super::request::{Mode, Wanted};
+use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, secrets};
+use crate::artifact::JobInfo;
+use crate::definition::{Binding, Bound, JobDefinition};
+use crate::engine::{Run, run_job};
+use crate::repository::{Identity, JobRecord, JobState, Launching, NewExecution};
+use crate::{BatchStatus, JobContext, JobExecution, Parameter};
+
+/// A bound job that has no execution yet.
+struct Prepared {
+    job: JobDefinition,
+    bound: Bound,
+    /// The parameters as they are stored.
+    masked: Vec<Parameter>,
+    redo: BTreeSet<String>,
+    permit: Permit,
+}
+
+/// A new execution, and what the one before it left.
+type Created = (JobRecord, JobState);
+
+impl Operator {
+    pub(super) fn launch_instance(&self, launch: Launch) -> Result<JobHandle> {
+        let job = match launch.job {
+            Wanted::Named(name) => self.job(&name)?,
+            Wanted::Unfit(error) => return Err(OperatorError::Invalid(error)),
+            Wanted::Typed(job) => {
+                self.0.jobs.write().insert(job.launch_name, (*job).clone());
+                *job
+            }
+        };
+        let mut prepared = self.prepare(job, launch.parameters)?;
+        if let Some(step) = &launch.only_step {
+            prepared.bound.plan.keep_only(step).map_err(OperatorError::Invalid)?;
+        }
+        let identity = Identity::new(prepared.job.name, &prepared.masked);
+        if launch.mode != Mode::Always {
+            self.repository()
+                .newest_execution(&identity)?
+                .map(|last| self.settled(last))
+                .transpose()?;
+        }
+        let created = self.repository().launch(|launching| {
+            let last =
+                if launch.mode == Mode::Always { None } else { launching.newest(&identity)? };
+            match last {
+                Some(JobExecution { id, status, .. }) if status.is_running() => {
+                    return Ok(Err(OperatorError::AlreadyRunning { execution: id }));
+                }
+                Some(last) if launch.mode == Mode::IfNoneToResume => {
+                    if identity.has_parameters() {
+                        return prepared.resume(launching, &last);
+                    }
+                    if prepared.refusal(&last).is_none()
+                        && launching.has_committed_work(last.instance_id)?
+                    {
+                        return Ok(Err(OperatorError::Unfinished { execution: last.id }));
+                    }
+                }
+                _ => {}
+            }
+            let instance = launching.create_instance(&identity)?;
+            prepared.create(launching, instance, JobState::default()).map(Ok)
+        })??;
+        self.spawn(prepared, created)
+    }
+
+    pub(super) fn restart_execution(&self, restart: Restart) -> Result<JobHandle> {
+        let earlier = self.settled(self.execution(restart.execution)?)?;
+        let newest = self.executions_of(earlier.instance_id)?.first().map_or(earlier.id, |e| e.id);
+        if let Some(refusal) = superseded(&earlier, newest).or(refusal_by_status(&earlier)) {
+            return Err(refusal);
+        }
+        let prepared = self.prepare_restart(&earlier, restart)?;
+        let created = self.repository().launch(|launching| {
+            let newest = launching.newest_of(earlier.instance_id)?;
+            let newest = newest.ok_or(OperatorError::NoSuchExecution { execution: earlier.id })?;
+            match superseded(&earlier, newest.id) {
+                Some(refusal) => Ok(Err(refusal)),
+                None => prepared.resume(launching, &newest),
+            }
+        })??;
+        self.spawn(prepared, created)
+    }
+
+    fn prepare(
+        &self,
+        job: JobDefinition,
+        mut parameters: BTreeMap<String, String>,
+    ) -> Result<Prepared> {
+        let permit = self.0.running.permit()?;
+        secrets::add_from_environment(&job, &mut parameters);
+        let (system_properties, resources) = (&self.0.system_properties, &self.0.resources);
+        let binding = Binding { parameters: &parameters, system_properties, resources };
+        let bound = job.bind(&binding).map_err(OperatorError::Invalid)?;
+        let masked =
+            bound.parameters.iter().map(|parameter| secrets::mask(&job, parameter)).collect();
+        Ok(Prepared { job, bound, masked, redo: BTreeSet::new(), permit })
+    }
+
+    fn prepare_restart(&self, earlier: &JobExecution, restart: Restart) -> Result<Prepared> {
+        let job = self.job(&earlier.launch_name)?;
+        let mut parameters = restart.parameters;
+        for Parameter { name, value, .. } in
+            earlier.parameters.iter().filter(|_| restart.keeps_parameters)
+        {
+            if !parameters.contains_key(name) {
+                let value = secrets::reveal(&job, name, value).map_err(OperatorError::Invalid)?;
+                parameters.insert(name.clone(), value);
+            }
+        }
+        let prepared = Prepared { redo: restart.redo, ..self.prepare(job, parameters.clone())? };
+
+        // A default that the job has gained since is no change.
+        let mut stated = prepared.masked.clone();
+        stated.retain(|new| {
+            parameters.contains_key(&new.name) || earlier.parameter(&new.name).is_some()
+        });
+        if Identity::new(&earlier.job_name, &stated)
+            != Identity::new(&earlier.job_name, &earlier.parameters)
+        {
+            return Err(OperatorError::Invalid(anyhow!(
+                "a restart cannot change an identifying parameter, since that names another \
+                 instance; use `run`"
+            )));
+        }
+        for step in &prepared.redo {
+            prepared.bound.plan.check_step(step).map_err(OperatorError::Invalid)?;
+        }
+        Ok(prepared)
+    }
+
+    fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
+        let Prepared { job, bound: Bound { plan, parameters }, redo, permit, .. } = prepared;
+        permit.stops_with(record.stop());
+        let run = Run::new(
+            self.repository().clone(),
+            plan.rules,
+            redo,
+            secrets::hidden(&job, &parameters),
+        );
+        let context = JobContext::new(JobInfo {
+            name: job.name.to_owned(),
+            instance_id: record.instance_id,
+            execution_id: record.id,
+            parameters: parameters.into_iter().map(|p| (p.name, p.value)).collect(),
+            properties: plan.properties.clone(),
+            resources: self.0.resources.clone(),
+            stop: record.stop().clone(),
+            values: Mutex::new(state.values),
+            ending: Mutex::default(),
+        });
+        let (operator, id) = (self.clone(), record.id);
+        JobHandle::spawn(id, permit, move || {
+            // A step to redo may lie before the element that a `stop` named.
+            let begin_at = state.restart_at.filter(|_| !run.redoes_steps());
+            run_job(&run, &plan, &context, record, begin_at.as_deref())?;
+            operator.execution(id)
+        })
+    }
+}
+
+impl Prepared {
+    fn refusal(&self, last: &JobExecution) -> Option<OperatorError> {
+        let fixed = !self.bound.plan.restartable;
+        refusal_by_status(last)
+            .or(fixed.then_some(OperatorError::NotRestartable { execution: last.id }))
+    }
+
+    fn resume(
+        &self,
+        launching: &mut Launching,
+        last: &JobExecution,
+    ) -> crate::Result<Result<Created>> {
+        if let Some(refusal) = self.refusal(last) {
+            return Ok(Err(refusal));
+        }
+        let state = launching.state_of(last.id)?;
+        self.create(launching, last.instance_id, state).map(Ok)
+    }
+
+    fn create(
+        &self,
+        launching: &mut Launching,
+        instance: i64,
+        left: JobState,
+    ) -> crate::Result<Created> {
+        let state = JobState { values: left.values.clone(), restart_at: None };
+        let new =
+            NewExecution { launch_name: self.job.launch_name, parameters: &self.masked, state };
+        Ok((launching.create_execution(instance, &new)?, left))
+    }
+}
+
+fn superseded(execution: &JobExecution, newest: i64) -> Option<OperatorError> {
+    (execution.id != newest)
+        .then_some(OperatorError::NotMostRecent { execution: execution.id, newest })
+}
+
+fn refusal_by_status(last: &JobExecution) -> Option<OperatorError> {
+    let execution = last.id;
+    match last.status {
+        BatchStatus::Failed | BatchStatus::Stopped => None,
+        BatchStatus::Completed => Some(OperatorError::AlreadyComplete { execution }),
+        BatchStatus::Abandoned => Some(OperatorError::Abandoned { execution }),
+        BatchStatus::Starting | BatchStatus::Started | BatchStatus::Stopping => {
+            Some(OperatorError::AlreadyRunning { execution })
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Launches, restarts, stops and looks up jobs.
+//!
+//! Every job runs on threads of its own, so any call here is safe inside a host's async runtime,
+//! though it blocks; [`AsyncOperator`] has the same calls without blocking.
+
+mod asynchronous;
+mod builder;
+mod error;
+mod handle;
+mod launch;
+mod queries;
+mod request;
+mod secrets;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+pub use self::asynchronous::AsyncOperator;
+pub use self::builder::OperatorBuilder;
+pub use self::error::OperatorError;
+pub use self::handle::JobHandle;
+use self::handle::Running;
+pub use self::request::{Launch, Restart};
+use crate::JobExecution;
+use crate::artifact::Resources;
+use crate::database::Database;
+use crate::definition::JobDefinition;
+pub use crate::repository::ExecutionFilter;
+use crate::repository::Repository;
+
+type Result<T, E = OperatorError> = std::result::Result<T, E>;
+
+/// Runs a program's jobs against one repository. It is cheap to clone.
+///
+/// A job that fails is not an error of the operator: its execution has the status FAILED.
+#[derive(Clone)]
+pub struct Operator(Arc<Shared>);
+
+struct Shared {
+    repository: Repository,
+    /// By launch name. A typed launch adds its job, so that it can be restarted by id.
+    jobs: RwLock<BTreeMap<&'static str, JobDefinition>>,
+    resources: Resources,
+    system_properties: BTreeMap<String, String>,
+    running: Arc<Running>,
+}
+
+impl Operator {
+    /// Begins to describe an operator.
+    pub fn builder() -> OperatorBuilder {
+        OperatorBuilder::default()
+    }
+
+    /// [`launch`](Self::launch), and waits for the end.
+    pub fn run(&self, launch: impl Into<Launch>) -> Result<JobExecution> {
+        self.launch(launch)?.wait()
+    }
+
+    /// Runs, in the background, the instance that the job and its identifying parameters name.
+    ///
+    /// An instance that failed, stopped or lost its process resumes. One that is running, complete
+    /// or abandoned is refused. A job without identifying parameters starts a new instance each
+    /// time, unless its last one is running, or is unfinished and has committed work.
+    pub fn launch(&self, launch: impl Into<Launch>) -> Result<JobHandle> {
+        self.launch_instance(launch.into())
+    }
+
+    /// Runs a new instance in the background, whatever has run before, as JSR-352's `start` does.
+    pub fn start(&self, launch: impl Into<Launch>) -> Result<JobHandle> {
+        self.launch_instance(Launch { mode: request::Mode::Always, ..launch.into() })
+    }
+
+    /// Resumes, in the background, an instance's newest execution, which must have failed, stopped
+    /// or lost its process. It takes that execution's id, or a [`Restart`].
+    pub fn restart(&self, restart: impl Into<Restart>) -> Result<JobHandle> {
+        self.restart_execution(restart.into())
+    }
+
+    /// Asks an execution to stop at its next checkpoint, in whichever process it runs.
+    pub fn stop(&self, execution: i64) -> Result<()> {
+        let status = self.execution(execution)?.status;
+        if status.is_running() && self.repository().request_stop(execution)? {
+            return Ok(self.repository().recover(execution)?);
+        }
+        Err(OperatorError::NotRunning { execution })
+    }
+
+    /// Gives up an execution that has ended, so that it cannot be restarted.
+    pub fn abandon(&self, execution: i64) -> Result<()> {
+        self.settled(self.execution(execution)?)?;
+        match self.repository().abandon(execution)? {
+            true => Ok(()),
+            false => Err(OperatorError::AlreadyRunning { execution }),
+        }
+    }
+
+    /// Refuses further launches, asks the jobs that this operator runs to stop, and waits for them.
+    pub fn shutdown(&self) {
+        self.0.running.stop_all();
+        self.0.running.wait_for_all();
+    }
+
+    /// The same calls, as futures.
+    pub fn to_async(&self) -> AsyncOperator {
+        AsyncOperator(self.clone())
+    }
+
+    /// The repository's database, which is also that of steps that name no other.
+    pub fn database(&self) -> &Database {
+        self.repository().database()
+    }
+
+    pub(crate) fn repository(&self) -> &Repository {
+        &self.0.repository
+    }
+
+    /// The execution as it stands once a dead owner has been dealt with.
+    fn settled(&self, execution: JobExecution) -> Result<JobExecution> {
+        if !execution.status.is_running() {
+            return Ok(execution);
+        }
+        self.repository().recover(execution.id)?;
+        self.execution(execution.id)
+    }
+}

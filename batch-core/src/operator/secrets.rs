@@ -1,0 +1,56 @@
+//! Keeps secret parameters, and the passwords in URLs, out of the repository.
+//!
+//! What is not stored cannot be read back, so a restart takes it from the environment.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+
+use crate::database::{MASK, mask_passwords, passwords};
+use crate::definition::JobDefinition;
+use crate::{Parameter, ParameterKind, Result};
+
+fn is_secret(job: &JobDefinition, name: &str) -> bool {
+    job.parameters.iter().any(|parameter| parameter.secret && parameter.name == name)
+}
+
+/// `api.token` comes from `BATCH_SECRET_API_TOKEN`.
+fn variable(name: &str) -> String {
+    let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    format!("BATCH_SECRET_{name}")
+}
+
+/// Adds the secret parameters that were not given and that the environment has.
+pub(crate) fn add_from_environment(job: &JobDefinition, parameters: &mut BTreeMap<String, String>) {
+    for secret in job.parameters.iter().filter(|parameter| parameter.secret) {
+        if let Ok(value) = std::env::var(variable(secret.name)) {
+            parameters.entry(secret.name.to_owned()).or_insert(value);
+        }
+    }
+}
+
+/// A parameter's value, given what was stored for it.
+pub(crate) fn reveal(job: &JobDefinition, name: &str, stored: &str) -> Result<String> {
+    if !is_secret(job, name) && passwords(stored).all(|password| password != MASK) {
+        return Ok(stored.to_owned());
+    }
+    let variable = variable(name);
+    std::env::var(&variable).ok().with_context(|| {
+        format!("parameter `{name}` holds a secret, which is never stored; give it again, or set {variable}")
+    })
+}
+
+/// The parameter as it is stored.
+pub(crate) fn mask(job: &JobDefinition, parameter: &Parameter) -> Parameter {
+    let (value, kind) = match is_secret(job, &parameter.name) {
+        true => (MASK.to_owned(), ParameterKind::String),
+        false => (mask_passwords(&parameter.value), parameter.kind),
+    };
+    Parameter { value, kind, ..parameter.clone() }
+}
+
+/// The text that errors and logs must not hold.
+pub(crate) fn hidden(job: &JobDefinition, parameters: &[Parameter]) -> Vec<String> {
+    let secrets = parameters.iter().filter(|parameter| is_secret(job, &parameter.name));
+    secrets.map(|parameter| parameter.value.clone()).collect()
+}
