@@ -1,1 +1,3 @@
-//! x
+//! Example jobs, written as a user would write them.
+
+pub mod orders;
