@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 #[derive(Default)]
@@ -45,6 +45,8 @@ pub(crate) fn warning(at: &TokenStream, message: &str) -> TokenStream {
 
 impl ToTokens for Report {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        self.output.to_tokens(tokens);
+        // Directly in a module, an error would silence rustc's own about unknown names there.
+        let errors = &self.output;
+        tokens.extend((self.errors > 0).then(|| quote!(const _: () = { #errors };)));
     }
 }

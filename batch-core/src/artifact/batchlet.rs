@@ -9,10 +9,6 @@ use crate::{Result, StepExecution};
 ///
 /// What it does in the step's transaction commits when it returns `Ok`, together with the
 /// step's user data and job values.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a batchlet",
-    label = "expected a `#[batchlet]`, or a type with `impl Batchlet`"
-)]
 pub trait Batchlet {
     /// What it returns, which becomes the step's exit status.
     type Outcome: ExitStatus;
@@ -22,10 +18,6 @@ pub trait Batchlet {
 }
 
 /// Chooses the way on from the steps that ran just before it.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a decider",
-    label = "expected a `#[decider]`, or a type with `impl Decider`"
-)]
 pub trait Decider {
     /// What it returns, which transitions match and which becomes the job's exit status.
     type Outcome: ExitStatus;

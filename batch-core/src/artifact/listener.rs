@@ -7,10 +7,6 @@ use super::{JobContext, StepContext};
 use crate::{Error, Result};
 
 /// The hooks that do not depend on item types.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a listener",
-    label = "expected a `#[listener]`, or a type with `impl Listener`"
-)]
 pub trait Listener {
     /// Before the job's first step.
     fn before_job(&mut self, job: &JobContext) -> Result<()> {
@@ -45,10 +41,6 @@ pub trait Listener {
 /// The hooks of a chunk step that reads `In` and writes `Out`.
 ///
 /// The input of a processor that has run is given only to a listener that [`Watches`] inputs.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a listener of a step that reads `{In}` and writes `{Out}`",
-    label = "expected a `#[listener]` whose hooks take `&{In}` and `&[{Out}]`"
-)]
 pub trait ItemListener<In, Out>: Listener {
     /// Before each read.
     fn before_read(&mut self, step: &StepContext) -> Result<()> {
@@ -149,10 +141,6 @@ impl Watches {
 }
 
 /// Decides where chunks end, in place of an item count.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a checkpoint algorithm",
-    label = "expected a `#[checkpoint_algorithm]`, or a type with `impl CheckpointAlgorithm`"
-)]
 pub trait CheckpointAlgorithm {
     /// How long the next chunk may take before it fails.
     fn timeout(&mut self, step: &StepContext) -> Result<Option<Duration>> {

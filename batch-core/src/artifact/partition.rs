@@ -8,10 +8,6 @@ use super::StepContext;
 use crate::{BatchStatus, Result};
 
 /// Splits a step's work. Its plan is stored, and a restart runs what is left of that plan.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a partition mapper",
-    label = "expected a `#[partition_mapper]`, or a type with `impl PartitionMapper`"
-)]
 pub trait PartitionMapper {
     /// What one partition is given.
     type Partition: Serialize + DeserializeOwned + 'static;
@@ -44,10 +40,6 @@ impl<P> FromIterator<P> for PartitionPlan<P> {
 }
 
 /// Runs in a partition, after each commit and at its end, and sends data to the analyzer.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a partition collector",
-    label = "expected a `#[partition_collector]`, or a type with `impl PartitionCollector`"
-)]
 pub trait PartitionCollector {
     /// What it sends. It is not stored: a restart does not send it again.
     type Data: Serialize + 'static;
@@ -57,10 +49,6 @@ pub trait PartitionCollector {
 }
 
 /// Hears from all partitions, one message at a time, on the step's own thread.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a partition analyzer",
-    label = "expected a `#[partition_analyzer]`, or a type with `impl PartitionAnalyzer`"
-)]
 pub trait PartitionAnalyzer {
     /// What the collectors send.
     type Data: DeserializeOwned + 'static;
@@ -81,10 +69,6 @@ pub trait PartitionAnalyzer {
 }
 
 /// Brackets a partitioned step.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a partition reducer",
-    label = "expected a `#[partition_reducer]`, or a type with `impl PartitionReducer`"
-)]
 pub trait PartitionReducer {
     /// Before the mapper.
     fn begin(&mut self, step: &StepContext) -> Result<()> {

@@ -10,6 +10,7 @@ use crate::Result;
 ///
 /// A step that succeeds calls `open`; `write` and `checkpoint`, many times; `finish`; `close`;
 /// and, if `finish` asked for it, `publish`.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a writer", label = "expected an `#[item_writer]`")]
 pub trait ItemWriter {
     /// What it writes.
     type Item: 'static;

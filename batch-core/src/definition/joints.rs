@@ -1,15 +1,16 @@
 //! Joins a step's reader, processors and writers, with one readable error for each bad joint.
 //!
-//! Each check is a trait whose `Checked` type is the artifact itself. When the check fails, rustc
-//! cannot work that type out, and so finds nothing further to complain of.
+//! Each check is a trait that hands the artifact on as an associated type. When the check fails,
+//! rustc cannot work that type out, and so finds nothing further to complain of.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::recipe::Recipe;
 use super::route::Route;
-use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, PassThrough};
-use crate::engine::{Concurrent, Factory};
+use crate::Reject;
+use crate::artifact::{ItemListener, ItemProcessor, ItemReader, ItemWriter, PassThrough};
+use crate::engine::{AnyRejects, Concurrent, Factory};
 
 /// Says that `Source` yields items of type `T`.
 pub struct Items<Source, T>(PhantomData<fn() -> (Source, T)>);
@@ -39,46 +40,50 @@ impl<Source, T> CloneFallback<T> for Items<Source, T> {}
 /// Stands for `rejects:` in an error.
 pub struct Rejects;
 
-pub const REJECTS: Items<Rejects, crate::Reject> = Items(PhantomData);
+pub const REJECTS: Items<Rejects, Reject> = Items(PhantomData);
 
-/// A processor or a writer, not yet joined to what feeds it.
+/// A reader, a processor or a writer, not yet joined to what feeds it.
 pub struct Stage<A, In, Out>(Factory<A>, PhantomData<fn(In) -> Out>);
 
-macro_rules! roles {
-    ($($function:ident $role:ident: $bound:ident($input:ty => $output:ty), $message:literal, $note:literal;)*) => {$(
-        #[diagnostic::on_unimplemented(message = $message, label = $note)]
-        pub trait $role: Sized {
-            type Checked;
-            type In;
-            type Out;
+/// `Then<A>` is `A`, but only once `Self` is known. rustc would apply a blanket `impl` of a
+/// role even where its bound fails; a type that comes from that bound stops it.
+pub trait Known {
+    type Then<A>;
 
-            fn factory(recipe: Recipe<Self>) -> Factory<Self::Checked>;
+    fn then<A>(factory: Factory<A>) -> Factory<Self::Then<A>>;
+}
+
+impl<T> Known for T {
+    type Then<A> = A;
+
+    fn then<A>(factory: Factory<A>) -> Factory<A> {
+        factory
+    }
+}
+
+macro_rules! roles {
+    ($($role:ident: $bound:ident($input:ty => $output:ty) once $known:ty;)*) => {$(
+        pub trait $role: Sized {
+            type Stage;
+
+            fn factory(recipe: Recipe<Self>) -> Self::Stage;
         }
 
         #[diagnostic::do_not_recommend]
         impl<A: $bound + 'static> $role for A {
-            type Checked = A;
-            type In = $input;
-            type Out = $output;
+            type Stage = Stage<<$known as Known>::Then<A>, $input, $output>;
 
-            fn factory(recipe: Recipe<A>) -> Factory<A> {
-                recipe.in_step(|artifact| artifact)
+            fn factory(recipe: Recipe<A>) -> Self::Stage {
+                Stage(<$known>::then(recipe.in_step(|artifact| artifact)), PhantomData)
             }
-        }
-
-        pub fn $function<A: $role>(recipe: Recipe<A>) -> Stage<A::Checked, A::In, A::Out> {
-            Stage(A::factory(recipe), PhantomData)
         }
     )*};
 }
 
 roles! {
-    reader IsReader: ItemReader(() => A::Item),
-        "`{Self}` is not a reader", "expected an `#[item_reader]`, or a type with `impl ItemReader`";
-    processor IsProcessor: ItemProcessor(A::In => A::Out),
-        "`{Self}` is not a processor", "expected an `#[item_processor]`, or a type with `impl ItemProcessor`";
-    writer IsWriter: ItemWriter(A::Item => ()),
-        "`{Self}` is not a writer", "expected an `#[item_writer]`, or a type with `impl ItemWriter`";
+    IsReader: ItemReader(() => A::Item) once A::Checkpoint;
+    IsProcessor: ItemProcessor(A::In => A::Out) once A::In;
+    IsWriter: ItemWriter(A::Item => ()) once A::Checkpoint;
 }
 
 #[diagnostic::on_unimplemented(
@@ -104,11 +109,49 @@ pub fn begin<R, T>(reader: Stage<R, (), T>) -> (Factory<R>, Items<R, T>) {
     (reader.0, Items(PhantomData))
 }
 
-pub fn join<A: Takes<In, Source, Item>, In, Out, Source, Item>(
-    stage: Stage<A, In, Out>,
-    _: Items<Source, Item>,
-) -> (Factory<A::Checked>, Items<A, Out>) {
-    (A::checked(stage.0), Items(PhantomData))
+/// Checked by a method, so that rustc knows both sides before it tries to make them agree.
+pub struct Joint<A, In, Out, Source, Item>(pub Stage<A, In, Out>, pub Items<Source, Item>);
+
+impl<A, In, Out, Source, Item> Joint<A, In, Out, Source, Item> {
+    pub fn join<Checked>(self) -> (Factory<Checked>, Items<A, Out>)
+    where
+        A: Takes<In, Source, Item, Checked = Checked>,
+    {
+        (A::checked(self.0.0), Items(PhantomData))
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a listener of a step that reads `{In}` and writes `{Out}`",
+    label = "expected a `#[listener]` whose hooks take `&{In}` and `&[{Out}]`"
+)]
+pub trait Hears<In, Out>: Sized {
+    fn boxed(recipe: Recipe<Self>) -> Factory<Box<dyn ItemListener<In, Out>>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: ItemListener<In, Out> + 'static, In: 'static, Out: 'static> Hears<In, Out> for L {
+    fn boxed(recipe: Recipe<L>) -> Factory<Box<dyn ItemListener<In, Out>>> {
+        recipe.in_step(|listener| Box::new(listener) as _)
+    }
+}
+
+/// A listener, and the items that its step reads and writes.
+pub struct Listening<L, R, In, P, Out>(pub Recipe<L>, pub Items<R, In>, pub Items<P, Out>);
+
+impl<L, R, In, P, Out> Listening<L, R, In, P, Out> {
+    pub fn join(self) -> Factory<Box<dyn ItemListener<In, Out>>>
+    where
+        L: Hears<In, Out>,
+    {
+        L::boxed(self.0)
+    }
+}
+
+pub fn rejects<W: ItemWriter<Item = Reject> + 'static>(
+    writer: Factory<W>,
+) -> Factory<Box<dyn AnyRejects>> {
+    Arc::new(move |step| Ok(Box::new(writer(step)?)))
 }
 
 pub fn pass_through<Source, T: 'static>(_: Items<Source, T>) -> Factory<PassThrough<T>> {

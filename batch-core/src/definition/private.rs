@@ -14,10 +14,10 @@ pub use super::parameters::{Parameters, Texts, clone, default_text, write_parame
 pub use super::property::{Slot, SlotAt, required};
 pub use super::recipe::*;
 pub use super::scope::{Level, Scope};
-pub use super::settings::{count, fixed_plan, flag, text, time};
+pub use super::settings::{Count, Flag, Text, Time, fixed_plan};
 pub use crate::engine::{
-    Action, BatchletPlan, ChunkPlan, ChunkSettings, Element, Kind, Partitioning, Plan, Rules,
-    StepPlan, Transition, Work,
+    Action, BatchletPlan, ChunkPlan, ChunkSettings, Element, Kind, ListenerPlan, Partitioning,
+    Plan, Rules, StepPlan, Transition, Work,
 };
 
 /// Waits for an `async` hook, whatever it returns.

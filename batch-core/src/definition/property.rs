@@ -15,9 +15,8 @@ use crate::artifact::Resources;
 /// It is implemented by [`#[derive(Artifact)]`](macro@crate::Artifact), and by the attribute macros
 /// when they stand on a function. A step builds its own artifacts when it starts, on its own thread.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an artifact",
-    label = "`job!` cannot build this",
-    note = "add `#[derive(Artifact)]` to the struct"
+    message = "`{Self}` is not an artifact, so `job!` cannot build it",
+    label = "this needs `#[derive(Artifact)]`"
 )]
 pub trait Artifact: Sized + 'static {
     #[doc(hidden)]

@@ -1,4 +1,7 @@
 //! Turns an artifact's properties into the factory that its role needs.
+//!
+//! Generated code goes through a trait for each role, not the role's own. Its error names the
+//! role, and rustc adds no list of all the other types that have it.
 
 use std::sync::Arc;
 
@@ -7,31 +10,41 @@ use anyhow::Context;
 use super::property::Artifact;
 use super::scope::{Level, Resolved, Scope};
 use crate::artifact::{
-    Batchlet, CheckpointAlgorithm, Decider, ExitStatus, ItemListener, ItemWriter, Listener,
-    PartitionAnalyzer, PartitionCollector, PartitionMapper, PartitionReducer, Saved, Watches,
+    Batchlet, CheckpointAlgorithm, Decider, ExitStatus, Listener, PartitionAnalyzer,
+    PartitionCollector, PartitionMapper, PartitionReducer, Saved,
 };
 use crate::engine::{
-    AnyAnalyzer, AnyBatchlet, AnyCollector, AnyDecider, AnyMapper, AnyRejects, Factory, JobFactory,
-    ListenerPlan,
+    AnyAnalyzer, AnyBatchlet, AnyCollector, AnyDecider, AnyMapper, Factory, JobFactory,
 };
-use crate::{Reject, Result, StepContext};
+use crate::{Result, StepContext};
 
 /// Builds an `A`, any number of times, from properties that are already resolved.
 pub struct Recipe<A>(Resolved<A>);
 
-impl Level {
-    pub fn artifact<A: Artifact>(
-        &self,
+type Fill<P> = fn(&mut Scope, &mut P) -> Result<()>;
+
+pub trait IsArtifact: Sized {
+    type Properties;
+
+    fn recipe(
+        level: &Level,
         name: &'static str,
-        fill: fn(&mut Scope, &mut A::Properties) -> Result<()>,
-    ) -> Result<Recipe<A>> {
-        let properties = self.resolve(move |scope| {
+        fill: Fill<Self::Properties>,
+    ) -> Result<Recipe<Self>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Artifact> IsArtifact for A {
+    type Properties = A::Properties;
+
+    fn recipe(level: &Level, name: &'static str, fill: Fill<A::Properties>) -> Result<Recipe<A>> {
+        let properties = level.resolve(move |scope| {
             let mut properties = A::Properties::default();
             let filled = fill(scope, &mut properties)
                 .and_then(|()| A::check(&properties, scope.resources()));
             filled.map(|()| properties).with_context(|| format!("`{name}`"))
         })?;
-        let resources = self.resources();
+        let resources = level.resources();
         Ok(Recipe(Arc::new(move |partition| A::build(&*properties(partition)?, &resources))))
     }
 }
@@ -51,44 +64,40 @@ impl<A: 'static> Recipe<A> {
 }
 
 macro_rules! roles {
-    ($($role:ident: $bound:path => $place:ident $factory:ident $erased:ident;)*) => {$(
-        pub fn $role<A: $bound + 'static>(recipe: Recipe<A>) -> $factory<Box<dyn $erased>> {
-            recipe.$place(|artifact| Box::new(artifact) as _)
+    ($($role:ident: $bound:ident => $place:ident $factory:ident $erased:ident, $message:literal, $label:literal;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = $label)]
+        pub trait $role: Sized {
+            fn factory(recipe: Recipe<Self>) -> $factory<Box<dyn $erased>>;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<A: $bound + 'static> $role for A {
+            fn factory(recipe: Recipe<A>) -> $factory<Box<dyn $erased>> {
+                recipe.$place(|artifact| Box::new(artifact) as _)
+            }
         }
     )*};
 }
 
 roles! {
-    batchlet: Batchlet => in_step Factory AnyBatchlet;
-    decider: Decider => in_job JobFactory AnyDecider;
-    job_listener: Listener => in_job JobFactory Listener;
-
-    algorithm: CheckpointAlgorithm => in_step Factory CheckpointAlgorithm;
-    mapper: PartitionMapper => in_step Factory AnyMapper;
-    collector: PartitionCollector => in_step Factory AnyCollector;
-    analyzer: PartitionAnalyzer => in_step Factory AnyAnalyzer;
-    reducer: PartitionReducer => in_step Factory PartitionReducer;
-}
-
-pub fn rejects<W: ItemWriter<Item = Reject> + 'static>(
-    writer: Factory<W>,
-) -> Factory<Box<dyn AnyRejects>> {
-    Arc::new(move |step| Ok(Box::new(writer(step)?)))
-}
-
-pub fn step_listener<L: Listener + 'static>(
-    recipe: Recipe<L>,
-    watches: Watches,
-) -> ListenerPlan<dyn Listener> {
-    ListenerPlan { factory: recipe.in_step(|listener| Box::new(listener) as _), watches }
-}
-
-pub fn item_listener<L: ItemListener<In, Out> + 'static, In: 'static, Out: 'static, R, P>(
-    recipe: Recipe<L>,
-    watches: Watches,
-    _: (super::joints::Items<R, In>, super::joints::Items<P, Out>),
-) -> ListenerPlan<dyn ItemListener<In, Out>> {
-    ListenerPlan { factory: recipe.in_step(|listener| Box::new(listener) as _), watches }
+    IsBatchlet: Batchlet => in_step Factory AnyBatchlet,
+        "`{Self}` is not a batchlet", "expected a `#[batchlet]`";
+    IsDecider: Decider => in_job JobFactory AnyDecider,
+        "`{Self}` is not a decider", "expected a `#[decider]`";
+    IsJobListener: Listener => in_job JobFactory Listener,
+        "`{Self}` is not a listener", "expected a `#[listener]`";
+    IsStepListener: Listener => in_step Factory Listener,
+        "`{Self}` is not a listener", "expected a `#[listener]`";
+    IsAlgorithm: CheckpointAlgorithm => in_step Factory CheckpointAlgorithm,
+        "`{Self}` is not a checkpoint algorithm", "expected a `#[checkpoint_algorithm]`";
+    IsMapper: PartitionMapper => in_step Factory AnyMapper,
+        "`{Self}` is not a partition mapper", "expected a `#[partition_mapper]`";
+    IsCollector: PartitionCollector => in_step Factory AnyCollector,
+        "`{Self}` is not a partition collector", "expected a `#[partition_collector]`";
+    IsAnalyzer: PartitionAnalyzer => in_step Factory AnyAnalyzer,
+        "`{Self}` is not a partition analyzer", "expected a `#[partition_analyzer]`";
+    IsReducer: PartitionReducer => in_step Factory PartitionReducer,
+        "`{Self}` is not a partition reducer", "expected a `#[partition_reducer]`";
 }
 
 /// The pattern that matches one variant of an outcome.

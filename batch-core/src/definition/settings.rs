@@ -18,9 +18,13 @@ use crate::engine::{AnyMapper, ChunkSettings, Factory};
 const MAX_PARTITIONS: usize = 100_000;
 
 macro_rules! kinds {
-    ($($function:ident $kind:ident $message:literal: $($ty:ty)*;)*) => {$(
-        #[diagnostic::on_unimplemented(message = $message, label = "an `Option` of one works too")]
-        pub trait $kind: Serialize {}
+    ($($kind:ident $message:literal: $($ty:ty)*;)*) => {$(
+        #[diagnostic::on_unimplemented(message = $message, label = "a plain value or an `Option` works here")]
+        pub trait $kind: Serialize + Sized {
+            fn text(self) -> Result<Option<String>> {
+                Text::text(self)
+            }
+        }
 
         #[diagnostic::do_not_recommend]
         impl<T: $kind> $kind for Option<T> {}
@@ -29,22 +33,29 @@ macro_rules! kinds {
             impl $kind for $ty {}
         )*
 
-        pub fn $function(value: impl $kind) -> Result<Option<String>> {
-            text(value)
-        }
-    )*};
+        )*};
 }
 
 kinds! {
-    count Count "expected a whole number, found `{Self}`":
+    Count "expected a whole number, found `{Self}`":
         u8 u16 u32 u64 usize i16 i32 i64 NonZero<u32> NonZero<u64> NonZero<usize>;
-    time Time "expected a `Duration` or a number of seconds, found `{Self}`": Duration u32 u64 i32 i64;
-    flag Flag "expected `bool`, found `{Self}`": bool;
+    Time "expected a `Duration` or a number of seconds, found `{Self}`": Duration u32 u64 i32 i64;
+    Flag "expected `bool`, found `{Self}`": bool;
 }
 
-pub fn text(value: impl Serialize) -> Result<Option<String>> {
-    Ok(Some(to_text(&value)?.unwrap_or_default()))
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be written as text",
+    label = "this needs `serde::Serialize`"
+)]
+pub trait Text: Serialize + Sized {
+    /// A `None` is empty text.
+    fn text(self) -> Result<Option<String>> {
+        Ok(Some(to_text(&self)?.unwrap_or_default()))
+    }
 }
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Text for T {}
 
 impl Level {
     pub fn chunk_settings(

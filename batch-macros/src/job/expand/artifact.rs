@@ -29,13 +29,14 @@ fn key(property: &Property<TokenStream>) -> TokenStream {
 }
 
 impl Expander<'_> {
-    /// Calls the function `role` with the artifact's recipe, and then `arguments`.
-    pub(super) fn in_role(
-        self,
-        role: &str,
-        artifact: &Artifact<TokenStream>,
-        arguments: TokenStream,
-    ) -> TokenStream {
+    /// The factory that the trait `role` makes of an artifact.
+    pub(super) fn in_role(self, role: &str, artifact: &Artifact<TokenStream>) -> TokenStream {
+        let (role, ty, recipe) =
+            (format_ident!("{role}"), &artifact.name.at, self.recipe(artifact));
+        quote_spanned!(at_name(ty)=> <#ty as __private::#role>::factory(#recipe))
+    }
+
+    pub(super) fn recipe(self, artifact: &Artifact<TokenStream>) -> TokenStream {
         let (name, ty, span) = (&artifact.name.text, &artifact.name.at, at_name(&artifact.name.at));
         let (probe, strict) = (probe(artifact), self.strict());
         let keys = artifact.properties.iter().map(key);
@@ -45,12 +46,10 @@ impl Expander<'_> {
         );
         let checks = artifact.properties.iter().map(|property| self.check(artifact, property));
         let fills = artifact.properties.iter().map(|property| self.fill(artifact, property));
-        let role = format_ident!("{role}", span = span);
         quote_spanned! {span=> {
             #missing
             #(#checks)*
-            let __recipe = __level.artifact::<#ty>(#name, |__scope, __properties| { #(#fills)* __private::Ok(()) })?;
-            __private::#role(__recipe, #arguments)
+            <#ty as __private::IsArtifact>::recipe(__level, #name, |__scope, __properties| { #(#fills)* __private::Ok(()) })?
         }}
     }
 

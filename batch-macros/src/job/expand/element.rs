@@ -33,9 +33,7 @@ impl<'a> Expander<'a> {
                 let level = self.level(false, visible);
                 let decider =
                     decision.decider.as_ref().map_or(quote!(::core::unreachable!()), |choice| {
-                        self.choice(choice, None, |decider| {
-                            self.in_role("decider", decider, quote!())
-                        })
+                        self.choice(choice, None, |decider| self.in_role("IsDecider", decider))
                     });
                 let outcomes = self.outcomes(element, &name, "Decider", decision.decider.iter());
                 (quote!(let __decider = #decider; #level), quote!(Decision(__decider)), outcomes)
@@ -81,7 +79,7 @@ impl<'a> Expander<'a> {
             Action::Fail(exit_status) => (quote!(Failed), exit_status, &None),
             Action::Stop { exit_status, restart } => (quote!(Stopped), exit_status, restart),
         };
-        let exit_status = self.setting("exit status", "text", exit_status.as_ref());
+        let exit_status = self.setting("exit status", "Text", exit_status.as_ref());
         let restart = optional(restart.as_ref().map(|target| owned(&target.text)));
         let action = quote! {
             __private::Action::End { status: ::batch_core::BatchStatus::#status, exit_status: #exit_status, restart: #restart }

@@ -133,7 +133,7 @@ impl Expander<'_> {
     fn plan(self) -> TokenStream {
         let model = &self.job.model;
         let (rules, level) = (self.rules(), self.level(false, &model.properties));
-        let restartable = self.setting("restartable", "flag", model.restartable.as_ref());
+        let restartable = self.setting("restartable", "Flag", model.restartable.as_ref());
         let listeners = model.listeners.iter().map(|choice| {
             self.choice(choice, None, |listener| {
                 let check = self.placed(
@@ -141,7 +141,7 @@ impl Expander<'_> {
                     quote!(__hooks.job),
                     "has no `before_job` or `after_job`, so as a job's listener",
                 );
-                let factory = self.in_role("job_listener", listener, quote!());
+                let factory = self.in_role("IsJobListener", listener);
                 quote!({ #check #factory })
             })
         });

@@ -14,11 +14,11 @@ impl<'a> Expander<'a> {
     pub(super) fn step(self, step: &'a Step<TokenStream>) -> TokenStream {
         let mapper = step.partition.as_ref().and_then(|partition| partition.mapper.as_ref());
         let inside = Self { mapper: mapper.map(|mapper| &mapper.name.at), ..self };
-        let start_limit = self.setting("start_limit", "count", step.start_limit.as_ref());
+        let start_limit = self.setting("start_limit", "Count", step.start_limit.as_ref());
         let again =
-            self.setting("allow_start_if_complete", "flag", step.allow_start_if_complete.as_ref());
+            self.setting("allow_start_if_complete", "Flag", step.allow_start_if_complete.as_ref());
         let level = inside.level(step.partition.is_some(), &step.properties);
-        let database = self.setting("database", "text", step.database.as_ref());
+        let database = self.setting("database", "Text", step.database.as_ref());
         let partition =
             optional(step.partition.as_ref().map(|partition| self.partitioning(partition, inside)));
         let work = match (&step.batchlet, &step.reader, &step.writer) {
@@ -46,15 +46,14 @@ impl<'a> Expander<'a> {
         step: &Step<TokenStream>,
         batchlet: &Choice<Artifact<TokenStream>, TokenStream>,
     ) -> TokenStream {
-        let batchlet =
-            self.choice(batchlet, None, |batchlet| self.in_role("batchlet", batchlet, quote!()));
+        let batchlet = self.choice(batchlet, None, |batchlet| self.in_role("IsBatchlet", batchlet));
         let listeners = step.listeners.iter().map(|choice| {
             self.choice(choice, None, |listener| {
                 let problem = "has no `before_step` or `after_step`, so on a batchlet's step";
                 let (check, probe) =
                     (self.placed(listener, quote!(__hooks.watches.step), problem), probe(listener));
-                let plan = self.in_role("step_listener", listener, quote!(#probe::HOOKS.watches));
-                quote!({ #check #plan })
+                let factory = self.in_role("IsStepListener", listener);
+quote!({ #check __private::ListenerPlan { factory: #factory, watches: #probe::HOOKS.watches } })
             })
         });
         quote!(__private::Work::batchlet(__private::BatchletPlan { batchlet: #batchlet, listeners: ::std::vec![#(#listeners),*] }))
@@ -67,9 +66,9 @@ impl<'a> Expander<'a> {
         reader: &Artifact<TokenStream>,
         writer: &Writer<TokenStream>,
     ) -> TokenStream {
-        let reader = self.in_role("reader", reader, quote!());
+        let reader = self.in_role("IsReader", reader);
         let mut processors =
-            step.processors.iter().map(|processor| self.joined("processor", processor));
+            step.processors.iter().map(|processor| self.joined("IsProcessor", processor));
         let first = processors
             .next()
             .unwrap_or_else(|| quote!((__private::pass_through(__items), __items)));
@@ -81,19 +80,16 @@ impl<'a> Expander<'a> {
                     self.placed(listener, heard, "has only hooks of a job, so on a step"),
                     probe(listener),
                 );
-                let plan = self.in_role(
-                    "item_listener",
-                    listener,
-                    quote!(#probe::HOOKS.watches, (__read, __items)),
-                );
-                quote!({ #check #plan })
+                let recipe = self.recipe(listener);
+let factory = quote_spanned!(at_name(&listener.name.at)=> __private::Listening(#recipe, __read, __items).join());
+quote!({ #check __private::ListenerPlan { factory: #factory, watches: #probe::HOOKS.watches } })
             })
         });
         let rejects = optional(step.rejects.as_ref().map(|rejects| {
-            let joined = self.joined("writer", rejects);
+            let joined = self.joined("IsWriter", rejects);
             quote!({ let __items = __private::REJECTS; __private::rejects((#joined).0) })
         }));
-        let algorithm = self.optional_role("algorithm", step.checkpoint.as_ref());
+        let algorithm = self.optional_role("IsAlgorithm", step.checkpoint.as_ref());
         let concurrent = step.concurrency.as_ref().map(
             |value| quote_spanned!(at(&value.source().at)=> __private::concurrent(&__processor)),
         );
@@ -123,13 +119,13 @@ impl<'a> Expander<'a> {
     }
 
     fn optional_role(self, role: &str, artifact: Option<&Artifact<TokenStream>>) -> TokenStream {
-        optional(artifact.map(|artifact| self.in_role(role, artifact, quote!())))
+        optional(artifact.map(|artifact| self.in_role(role, artifact)))
     }
 
     /// A factory that takes `__items`, and the items that it yields.
     fn joined(self, role: &str, artifact: &Artifact<TokenStream>) -> TokenStream {
-        let stage = self.in_role(role, artifact, quote!());
-        quote_spanned!(at_name(&artifact.name.at)=> { let __stage = #stage; __private::join(__stage, __items) })
+        let stage = self.in_role(role, artifact);
+        quote_spanned!(at_name(&artifact.name.at)=> __private::Joint(#stage, __items).join())
     }
 
     fn writer(self, writer: &Writer<TokenStream>) -> TokenStream {
@@ -139,7 +135,7 @@ impl<'a> Expander<'a> {
         };
         match writer {
             Writer::One(artifact) => {
-                let joined = self.joined("writer", artifact);
+                let joined = self.joined("IsWriter", artifact);
                 quote!((#joined).0)
             }
             Writer::Both(writers) => pair(writers),
@@ -191,12 +187,12 @@ impl<'a> Expander<'a> {
             |filter: &Option<Filter<_>>, name, kind, get: fn(&Filter<_>) -> &Option<Value<_>>| {
                 self.setting(name, kind, filter.as_ref().and_then(|filter| get(filter).as_ref()))
             };
-        let items = self.setting("chunk", "count", step.chunk.as_ref());
-        let time_limit = self.setting("time_limit", "time", step.time_limit.as_ref());
-        let concurrency = self.setting("concurrency", "count", step.concurrency.as_ref());
-        let skip_limit = of(&step.skip, "skip limit", "count", |filter| &filter.limit);
-        let retry_limit = of(&step.retry, "retry limit", "count", |filter| &filter.limit);
-        let backoff = of(&step.retry, "backoff", "time", |filter| &filter.backoff);
+        let items = self.setting("chunk", "Count", step.chunk.as_ref());
+        let time_limit = self.setting("time_limit", "Time", step.time_limit.as_ref());
+        let concurrency = self.setting("concurrency", "Count", step.concurrency.as_ref());
+        let skip_limit = of(&step.skip, "skip limit", "Count", |filter| &filter.limit);
+        let retry_limit = of(&step.retry, "retry limit", "Count", |filter| &filter.limit);
+        let backoff = of(&step.retry, "backoff", "Time", |filter| &filter.backoff);
         let [skip, retry, no_rollback] =
             [&step.skip, &step.retry, &step.no_rollback].map(|filter| self.filter(filter.as_ref()));
         // A limit that turns out to be `None` must not mean that any number of records may be dropped.
@@ -240,18 +236,17 @@ impl<'a> Expander<'a> {
     }
 
     fn partitioning(self, partition: &Partition<TokenStream>, inside: Self) -> TokenStream {
-        let mapper =
-            partition.mapper.as_ref().map(|mapper| self.in_role("mapper", mapper, quote!()));
+        let mapper = partition.mapper.as_ref().map(|mapper| self.in_role("IsMapper", mapper));
         let mapper = mapper.unwrap_or_else(|| {
-            let count = self.setting("partitions", "count", partition.partitions.as_ref());
-            let indexes = partition.properties.iter().map(|one| self.setting("partition", "count", Some(&one.index)));
+            let count = self.setting("partitions", "Count", partition.partitions.as_ref());
+            let indexes = partition.properties.iter().map(|one| self.setting("partition", "Count", Some(&one.index)));
             let lists = partition.properties.iter().map(|one| self.definitions(&one.properties));
             quote!(__private::fixed_plan(#count, ::std::vec![#((#indexes, __level.list(#lists)?)),*])?)
         });
-        let threads = self.setting("threads", "count", partition.threads.as_ref());
-        let collector = inside.optional_role("collector", partition.collector.as_ref());
-        let analyzer = self.optional_role("analyzer", partition.analyzer.as_ref());
-        let reducer = self.optional_role("reducer", partition.reducer.as_ref());
+        let threads = self.setting("threads", "Count", partition.threads.as_ref());
+        let collector = inside.optional_role("IsCollector", partition.collector.as_ref());
+        let analyzer = self.optional_role("IsAnalyzer", partition.analyzer.as_ref());
+        let reducer = self.optional_role("IsReducer", partition.reducer.as_ref());
         quote!(__private::Partitioning {
             mapper: #mapper,
             threads: __private::Option::and_then(#threads, ::core::num::NonZeroUsize::new),

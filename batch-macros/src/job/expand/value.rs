@@ -7,6 +7,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::Expander;
+use crate::job::parse::Parameter;
 use crate::syntax::{at, mentions};
 
 /// The text of a template that looks nothing up.
@@ -15,7 +16,7 @@ pub(super) fn constant(template: &At<TokenStream>) -> Option<&str> {
 }
 
 impl Expander<'_> {
-    /// Evaluates `body`, with a variable for each parameter that the user's `code` in it mentions.
+    /// Evaluates `body`, with a variable for each parameter, for the user's `code` in it.
     /// If that needs a partition and there is none yet, evaluates `waiting`.
     pub(super) fn evaluate(
         self,
@@ -24,9 +25,13 @@ impl Expander<'_> {
         waiting: &TokenStream,
     ) -> TokenStream {
         let job = &self.job.ident;
-        let parameters = self.job.parameters.iter().map(|parameter| &parameter.ident);
-        let used = parameters.filter(|parameter| mentions(code, &parameter.unraw().to_string()));
-        let variables = quote!(#(let #used = __private::clone(&__scope.job::<#job>().#used);)*);
+        let variables = self.job.parameters.iter().map(|Parameter { ident, ty, .. }| {
+            // One that is not mentioned costs no clone, but editors and rustc can still suggest it.
+            let used = mentions(code, &ident.unraw().to_string());
+            let value = used.then(|| quote!(= __private::clone(&__scope.job::<#job>().#ident)));
+            quote!(let #ident: #ty #value;)
+        });
+        let variables: TokenStream = variables.collect();
         match self.mapper.filter(|_| mentions(code, "partition")) {
             None => quote!({ #variables #body }),
             Some(mapper) => {
@@ -40,7 +45,7 @@ impl Expander<'_> {
         }
     }
 
-    /// An `Option<String>`. `kind` names the function that checks the type of a Rust value.
+    /// An `Option<String>`. `kind` names the trait that checks the type of a Rust value.
     pub(super) fn text(self, kind: &str, value: &Value<TokenStream>) -> TokenStream {
         match value {
             Value::Template(At { text, .. }) => quote!(__scope.template(#text)?),
@@ -48,7 +53,7 @@ impl Expander<'_> {
                 let kind = format_ident!("{kind}", span = at(code));
                 self.evaluate(
                     code,
-                    &quote_spanned!(at(code)=> __private::#kind(#code)?),
+                    &quote_spanned!(at(code)=> __private::#kind::text(#code)?),
                     &quote!(__private::None),
                 )
             }
@@ -75,7 +80,7 @@ impl Expander<'_> {
     ) -> TokenStream {
         let (names, texts): (Vec<_>, Vec<_>) = properties
             .into_iter()
-            .map(|property| (&property.name.text, self.text("text", &property.value)))
+            .map(|property| (&property.name.text, self.text("Text", &property.value)))
             .unzip();
         quote!(|__scope| { #(let __text = #texts; __scope.define(#names, __text);)* __private::Ok(()) })
     }
@@ -103,7 +108,7 @@ impl Expander<'_> {
         let (value, arms) = match choice {
             Choice::Fixed(only) => return expand(only),
             Choice::Match { value, arms } => {
-                (Self { mapper: None, ..self }.text("text", value), arms)
+                (Self { mapper: None, ..self }.text("Text", value), arms)
             }
         };
         let (texts, options): (Vec<_>, Vec<_>) = arms

@@ -1,0 +1,23 @@
+#[path = "../artifacts.rs"]
+mod artifacts;
+
+use artifacts::*;
+use batch_core::prelude::*;
+
+job! {
+    job ItemTypes {
+        step no_processor -> first_processor { reader: NoOrders, writer: SaveInvoices }
+        step first_processor -> in_a_chain { reader: NoOrders, processor: Bill, writer: SaveOrders }
+        step in_a_chain -> second_writer { reader: NoOrders, processor: (Bill, CheckOrder), writer: SaveOrders }
+        step second_writer -> listener { reader: NoOrders, writer: (SaveOrders, SaveInvoices) }
+        step listener -> rejects { reader: NoOrders, writer: SaveOrders, listeners: [AuditInvoices] }
+        step rejects { reader: NoOrders, writer: SaveOrders, rejects: SaveOrders }
+    }
+
+    job ConsumedItems {
+        step retried -> watched { reader: NoOrders, processor: Bill, writer: SaveInvoices, retry: { on: [Declined] } }
+        step watched { reader: NoOrders, processor: Bill, writer: SaveInvoices, listeners: [NoteSkipped] }
+    }
+}
+
+fn main() {}

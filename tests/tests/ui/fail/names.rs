@@ -1,0 +1,30 @@
+#[path = "../artifacts.rs"]
+mod artifacts;
+
+use artifacts::*;
+use batch_core::prelude::*;
+
+job! {
+    job UnknownKeys {
+        step copy { raeder: NoOrders, writer: SaveOrders, skip: { on: [Declined], limt: 1 }, chunk: 1, chunk: 2 }
+    }
+
+    job UnknownParameters(input: String) {
+        step a -> b { batchlet: Greet { name: inptu } }
+        step b -> c { batchlet: Greet { name: "#{jobParameters['inptu']}" } }
+        step c -> d { batchlet: Greet { name: "#{jobProperties['folder']}" } }
+        step d { batchlet: Greet { name: "#{partitionPlan['file']}" } }
+    }
+
+    job MalformedTemplates(input: String) {
+        step a -> b { batchlet: Greet { name: "#{jobParameters[input]}" } }
+        step b { batchlet: Greet { name: "#{jobParameter['input']}" } }
+    }
+
+    job StoredSecret(#[secret] token: String) {
+        properties: { header: "Bearer #{jobParameters['token']}" },
+        step a { batchlet: Work, on "FAILED" => fail("#{jobProperties['header']}") }
+    }
+}
+
+fn main() {}
