@@ -95,7 +95,8 @@ impl Problem {
             let text = &source.text[line.clone()];
             let start = text.floor_char_boundary(at.start - line.start);
             let marked = start..text.ceil_char_boundary(at.end - line.start);
-            let path = one_line(&source.path.to_string_lossy());
+            let path = source.path.strip_prefix(".").unwrap_or(&source.path);
+            let path = one_line(&path.to_string_lossy());
             location = Some(format!("{path}:{number}:{}", text[..start].chars().count() + 1));
             let snippet = Snippet::source(text).line_start(number).path(path);
             group = group.element(snippet.annotation(AnnotationKind::Primary.span(marked)));

@@ -20,8 +20,8 @@ const BYTES_PER_ELEMENT: usize = 256;
 
 /// The job without its abstract parts, or `None` if it is there only to be inherited from.
 pub(super) fn resolve(document: &Rc<Node>, library: &mut Library<'_>) -> Option<Node> {
-    let mut heirs =
-        Heirs { library, lineage: Vec::new(), top_levels: HashMap::new(), size: 0, spent: false };
+    let (lineage, top_levels) = Default::default();
+    let mut heirs = Heirs { library, lineage, top_levels, orphans: 0, size: 0, spent: false };
     let mut job = heirs.resolve(document, document, 0);
     let is_abstract = flag(&job, "abstract", heirs.library.report) == Some(true);
     let runs = |job: &Node| job.children.iter().any(|child| child.attribute("id").is_some());
@@ -35,6 +35,8 @@ struct Heirs<'a, 'b> {
     lineage: Vec<(Span, String)>,
     /// For each file, the index of each of the root's children by its id.
     top_levels: HashMap<usize, HashMap<String, usize>>,
+    /// How many parents were not found.
+    orphans: usize,
     size: usize,
     /// A limit was passed, and reported.
     spent: bool,
@@ -67,9 +69,13 @@ impl Heirs<'_, '_> {
         };
         if let Some(name) = node.attribute("parent") {
             self.lineage.push((node.at, id(node).to_owned()));
+            let orphans = self.orphans;
             match self.parent(node, name, document, depth) {
                 Some(parent) => merge(&mut copy, parent, self.library.report),
-                None => self.explain(node),
+                None => self.orphans += 1,
+            }
+            if self.orphans > orphans {
+                self.explain(node);
             }
             self.lineage.pop();
         }
@@ -91,11 +97,12 @@ impl Heirs<'_, '_> {
             _ => Rc::clone(own),
         };
         let parent = if heir.name == "job" { &document } else { self.find(name, &document)? };
+        let first = self.lineage.iter().position(|(at, _)| *at == heir.at).unwrap_or_default();
         let problem = if parent.name != heir.name {
             format!("a {} cannot inherit from a {}", heir.name, parent.name)
-        } else if let Some(first) = self.lineage.iter().position(|(at, _)| *at == parent.at) {
+        } else if first + 1 < self.lineage.len() {
             let ids: Vec<_> = self.lineage[first..].iter().map(|(_, id)| id.as_str()).collect();
-            format!("this inheritance is a cycle, {} -> {}", ids.join(" -> "), id(parent))
+            format!("this inheritance is a cycle, {}", ids.join(" -> "))
         } else if self.lineage.len() > MAX_ANCESTORS {
             format!("inheritance is more than {MAX_ANCESTORS} levels deep")
         } else {

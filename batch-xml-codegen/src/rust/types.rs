@@ -146,23 +146,21 @@ fn join_beans(unnamed: &mut BTreeMap<Key, Vec<Mention<'_>>>) {
     }
 }
 
-/// For each key, the shortest end of its name that no other key shares.
+/// For each key, the shortest end of its name that gives no other key's type name.
 fn distinct<T>(unnamed: &BTreeMap<Key, T>) -> Vec<String> {
-    /// Past this many parts of a package, a number tells names apart.
+    let mut counts = HashMap::<String, usize>::new();
+    for end in unnamed.keys().flat_map(|(_, name)| ends(name)) {
+        *counts.entry(camel_case(end)).or_default() += 1;
+    }
+    let shortest = |(_, name): &Key| {
+        ends(name).find(|end| counts[&camel_case(end)] == 1).unwrap_or(name).to_owned()
+    };
+    unnamed.keys().map(shortest).collect()
+}
+
+/// `Log`, `out.Log`, and so on up to the whole name.
+fn ends(name: &str) -> impl Iterator<Item = &str> {
     const MAX_PARTS: usize = 8;
-    let ends = |name: &str| -> Vec<String> {
-        let dots = name.rmatch_indices('.').take(MAX_PARTS).filter(|_| simple_name(name).is_some());
-        dots.map(|(dot, _)| dot).chain([0]).map(|start| camel_case(&name[start..])).collect()
-    };
-    let ends: Vec<_> = unnamed.keys().map(|(_, name)| ends(name)).collect();
-    let mut counts = HashMap::<&str, usize>::new();
-    ends.iter().flatten().for_each(|end| *counts.entry(end).or_default() += 1);
-    let shortest = |ends: &Vec<String>| {
-        ends.iter()
-            .find(|end| counts[end.as_str()] == 1)
-            .or(ends.last())
-            .cloned()
-            .unwrap_or_default()
-    };
-    ends.iter().map(shortest).collect()
+    let parts = if simple_name(name).is_some() { MAX_PARTS } else { 0 };
+    name.rmatch_indices('.').take(parts).map(|(dot, _)| &name[dot + 1..]).chain([name])
 }
