@@ -1,1 +1,6 @@
-//! x
+//! What the test binaries share, and the manual's examples as doctests.
+
+mod databases;
+
+pub use batch_core::database::Dialect;
+pub use databases::TestDatabase;

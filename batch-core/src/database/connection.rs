@@ -4,7 +4,7 @@ use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionMa
 use diesel::{Connection as _, QueryResult, SqliteConnection};
 
 pub use self::derived::{Connection, MultiBackend};
-use super::Location;
+use super::{Dialect, Location};
 use crate::Result;
 
 #[allow(missing_docs, unreachable_pub, reason = "diesel generates items that have no docs")]
@@ -16,6 +16,12 @@ mod derived {
     pub enum Connection {
         /// SQLite.
         Sqlite(diesel::SqliteConnection),
+        /// PostgreSQL.
+        #[cfg(feature = "postgres")]
+        Postgres(diesel::PgConnection),
+        /// MySQL or MariaDB.
+        #[cfg(feature = "mysql")]
+        Mysql(diesel::MysqlConnection),
     }
 }
 
@@ -31,6 +37,17 @@ impl Connection {
             Location::Memory(name) => {
                 SqliteConnection::establish(&format!("file:/{name}?vfs=memdb"))?
             }
+            #[cfg(feature = "postgres")]
+            Location::Server(Dialect::Postgres, url) => {
+                return Ok(Self::Postgres(diesel::PgConnection::establish(url)?));
+            }
+            #[cfg(feature = "mysql")]
+            Location::Server(Dialect::Mysql, url) => {
+                return Ok(Self::Mysql(diesel::MysqlConnection::establish(url)?));
+            }
+            Location::Server(dialect, _) => {
+                anyhow::bail!("this program was built without batch-core's `{dialect}` feature")
+            }
         };
         connection.batch_execute(&format!(
             "PRAGMA busy_timeout = {SQLITE_LOCK_WAIT_MS};
@@ -41,6 +58,17 @@ impl Connection {
         Ok(Self::Sqlite(connection))
     }
 
+    /// The kind of database that it reaches.
+    pub fn dialect(&self) -> Dialect {
+        match self {
+            Self::Sqlite(_) => Dialect::Sqlite,
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => Dialect::Postgres,
+            #[cfg(feature = "mysql")]
+            Self::Mysql(_) => Dialect::Mysql,
+        }
+    }
+
     /// Begins a transaction that will write.
     pub(crate) fn begin(&mut self) -> QueryResult<()> {
         match self {
@@ -48,6 +76,8 @@ impl Connection {
             Self::Sqlite(sqlite) => {
                 AnsiTransactionManager::begin_transaction_sql(sqlite, "BEGIN IMMEDIATE")
             }
+            #[cfg(any(feature = "postgres", feature = "mysql"))]
+            _ => Transactions::begin_transaction(self),
         }
     }
 

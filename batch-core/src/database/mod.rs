@@ -1,6 +1,7 @@
 //! Connections and transactions, on whichever database a URL names.
 
 mod connection;
+mod dialect;
 mod failure;
 mod pool;
 mod session;
@@ -8,6 +9,7 @@ mod sql;
 mod url;
 
 pub use connection::{Connection, MultiBackend};
+pub use dialect::Dialect;
 pub(crate) use failure::aborts_transaction;
 pub use failure::{ConnectionLost, Deadlock};
 pub use pool::{Database, PooledConnection};

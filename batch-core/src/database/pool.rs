@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use parking_lot::Mutex;
 
-use super::{Connection, Location, mask_passwords};
+use super::{Connection, Dialect, Location, mask_passwords};
 use crate::Result;
 
 const MOST_IDLE: usize = 8;
@@ -49,6 +49,14 @@ impl Database {
                 .with_context(|| format!("cannot open the database {self}"))?,
         };
         Ok(PooledConnection { connection: Some(connection), database: self.clone() })
+    }
+
+    /// The kind of database that it is.
+    pub fn dialect(&self) -> Dialect {
+        match self.0.location {
+            Location::File(_) | Location::Memory(_) => Dialect::Sqlite,
+            Location::Server(dialect, _) => dialect,
+        }
     }
 
     pub(crate) fn location(&self) -> &Location {

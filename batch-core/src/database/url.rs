@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 
+use super::Dialect;
 use crate::Result;
 
 /// What is stored and shown in place of a secret.
@@ -16,14 +17,22 @@ pub(crate) enum Location {
     File(PathBuf),
     /// SQLite in memory, under a name that the connections of one pool share.
     Memory(String),
+    /// The URL as its driver takes it, password and all.
+    Server(Dialect, String),
 }
 
 impl Location {
     pub(super) fn parse(url: &str) -> Result<Self> {
         let path = match url.split_once(':') {
             Some(("sqlite", path)) => path.strip_prefix("//").unwrap_or(path),
+            Some(("postgres" | "postgresql", rest)) => {
+                return Ok(Self::Server(Dialect::Postgres, format!("postgres:{rest}")));
+            }
+            Some(("mysql" | "mariadb", rest)) => {
+                return Ok(Self::Server(Dialect::Mysql, format!("mysql:{rest}")));
+            }
             Some((scheme, rest)) if rest.starts_with("//") => bail!(
-                "this program cannot open `{scheme}:` databases; it takes a path or `sqlite:`"
+                "cannot open `{scheme}:` databases; give a path, `sqlite:`, `postgres:` or `mysql:`"
             ),
             _ => url,
         };

@@ -31,7 +31,7 @@ pub(super) struct Owners {
 impl Owners {
     pub(super) fn new(database: &Database) -> Result<Self> {
         let folder = match database.location() {
-            Location::Memory(_) => None,
+            Location::Memory(_) | Location::Server(..) => None,
             Location::File(path) => {
                 let mut folder = fs::canonicalize(path)?.into_os_string();
                 folder.push("-locks");
