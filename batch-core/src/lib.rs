@@ -37,8 +37,9 @@ pub mod prelude {
     };
     pub use crate::database::{Connection, ConnectionLost, Deadlock};
     pub use crate::io::{
-        CsvReader, CsvWriter, FixedWidthReader, FixedWidthWriter, JsonLinesReader, JsonLinesWriter,
-        JsonReader, JsonWriter, LineReader, LineWriter, UnwritableItem, XmlReader, XmlWriter,
+        CsvReader, CsvWriter, FilePartitions, FixedWidthReader, FixedWidthWriter, JsonLinesReader,
+        JsonLinesWriter, JsonReader, JsonWriter, LineReader, LineWriter, RangePartitions,
+        UnwritableItem, XmlReader, XmlWriter,
     };
     pub use crate::{
         AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,

@@ -13,7 +13,10 @@ pub type ProcessByRef<P> = fn(
 ) -> Result<Option<<P as ItemProcessor>::Out>>;
 
 /// Turns an item into another, or drops it. A pair of processors is a chain.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a processor", label = "expected an `#[item_processor]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a processor",
+    label = "expected an `#[item_processor]`"
+)]
 pub trait ItemProcessor: Sized {
     /// What it takes.
     type In: 'static;

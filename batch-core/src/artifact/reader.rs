@@ -7,7 +7,10 @@ use super::StepContext;
 use crate::Result;
 
 /// Yields a step's items in order, and can resume after any of them.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a reader", label = "expected an `#[item_reader]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a reader",
+    label = "expected an `#[item_reader]`"
+)]
 pub trait ItemReader {
     /// What it reads.
     type Item: 'static;

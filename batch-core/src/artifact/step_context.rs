@@ -1,7 +1,7 @@
 //! What artifacts know of the step that runs them.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -57,6 +57,9 @@ pub(crate) struct StepData {
     pub(crate) user: Saved,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) values: BTreeMap<String, Saved>,
+    /// What a partition replaces when it succeeds.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) outputs: BTreeSet<String>,
 }
 
 /// The step's connection, on loan for one call.
@@ -189,6 +192,14 @@ impl StepContext {
     /// Works on the step's one `T`, which starts as the default and is not stored.
     pub fn transient<T: Default + Send + 'static, R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
         self.info.own.transient.with(f)
+    }
+
+    /// Says that this partition replaces `output`. If another one does too, the step fails, since
+    /// only the work of one would be left.
+    pub fn declare_output(&self, output: impl ToString) {
+        if self.info.partition.is_some() {
+            self.data.borrow_mut().outputs.insert(output.to_string());
+        }
     }
 
     /// The step's database: its `database`, or else the repository's.

@@ -10,7 +10,10 @@ use crate::Result;
 ///
 /// A step that succeeds calls `open`; `write` and `checkpoint`, many times; `finish`; `close`;
 /// and, if `finish` asked for it, `publish`.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a writer", label = "expected an `#[item_writer]`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a writer",
+    label = "expected an `#[item_writer]`"
+)]
 pub trait ItemWriter {
     /// What it writes.
     type Item: 'static;

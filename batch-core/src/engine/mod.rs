@@ -23,4 +23,5 @@ pub use erased::*;
 pub(crate) use job::{Run, run_job};
 pub use plan::*;
 pub(crate) use threads::spawn;
+pub(crate) use work::ReadHook;
 pub use work::Work;

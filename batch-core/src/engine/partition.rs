@@ -13,7 +13,7 @@ use super::step::{Part, run_step};
 use super::threads::{cores, spawn_scoped};
 use super::work::{Body, Outputs, Reached};
 use super::{AnyAnalyzer, Partitioning, Run, StepPlan};
-use crate::artifact::{Listener, PartitionReducer, Saved, StepInfo, per_partition_name};
+use crate::artifact::{Listener, PartitionReducer, Saved, StepData, StepInfo, per_partition_name};
 use crate::execution::partition_name;
 use crate::repository::StepState;
 use crate::{BatchStatus, Counts, Result, StepContext, StepExecution};
@@ -38,7 +38,7 @@ impl PartitionReducer for NoReducer {}
 /// What came of one partition.
 struct Ended {
     execution: StepExecution,
-    values: BTreeMap<String, Saved>,
+    data: StepData,
     /// It completed in an earlier execution.
     passed_over: bool,
 }
@@ -199,7 +199,7 @@ impl Partitions<'_> {
         let (run, parent) = (self.run, self.parent);
         let state = match earlier(run, parent, index, &self.token)? {
             Some((execution, state)) if execution.status == BatchStatus::Completed => {
-                return Ok(Ended { execution, values: state.data.values, passed_over: true });
+                return Ok(Ended { execution, data: state.data, passed_over: true });
             }
             Some((_, state)) => state,
             None => StepState { plan_token: Some(self.token.clone()), ..StepState::new() },
@@ -208,7 +208,7 @@ impl Partitions<'_> {
         let part = Part { index, value, parent: parent.execution_id, peers, send };
         let (execution, state) =
             run_step(run, &parent.job.branch(), &parent.name, self.plan, state, Some(part))?;
-        Ok(Ended { execution, values: state.data.values, passed_over: false })
+        Ok(Ended { execution, data: state.data, passed_over: false })
     }
 }
 
@@ -254,11 +254,18 @@ fn with_new_properties(
 fn conclude(ended: Vec<Option<Result<Ended>>>, step: &StepContext) -> Result<Reached, Failure> {
     let count = ended.len();
     let (mut failures, mut stopped) = (Vec::new(), false);
+    let mut outputs = BTreeMap::new();
     let mut values = BTreeMap::<String, Vec<Saved>>::new();
     for (index, end) in ended.into_iter().enumerate() {
         match end {
             Some(Ok(end)) if end.execution.status == BatchStatus::Completed => {
-                for (key, value) in end.values {
+                for output in end.data.outputs {
+                    if let Some(other) = outputs.insert(output.clone(), index) {
+                        failures
+                            .push(anyhow!("partitions {other} and {index} both write {output}"));
+                    }
+                }
+                for (key, value) in end.data.values {
                     values.entry(per_partition_name(&key)).or_default().push(value);
                 }
             }

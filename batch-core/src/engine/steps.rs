@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 
-use super::{Element, Kind, Plan};
+use super::{Element, Kind, Plan, ReadHook};
 use crate::Result;
 
 impl Plan {
@@ -24,6 +24,18 @@ impl Plan {
             }
         }
         self.elements.iter().flat_map(of).collect()
+    }
+
+    /// Has every chunk step call `hook` for each item that it reads.
+    pub(crate) fn after_each_read(&mut self, hook: &ReadHook) {
+        let mut rest: Vec<_> = self.elements.iter_mut().collect();
+        while let Some(element) = rest.pop() {
+            match &mut element.kind {
+                Kind::Step(step) => step.work.0.after_each_read(hook.clone()),
+                Kind::Flow(inner) | Kind::Split(inner) => rest.extend(inner),
+                Kind::Decision(_) => {}
+            }
+        }
     }
 
     /// Makes one step the whole job.

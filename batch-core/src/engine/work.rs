@@ -1,11 +1,13 @@
 //! The one small trait behind which a step's types are hidden.
 
+use std::sync::Arc;
+
 use super::batchlet::BatchletBody;
 use super::chunk::ChunkBody;
 use super::failure::Failure;
 use super::ledger::Ledger;
-use super::{BatchletPlan, ChunkPlan};
-use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Listener};
+use super::{BatchletPlan, ChunkPlan, ListenerPlan};
+use crate::artifact::{ItemListener, ItemProcessor, ItemReader, ItemWriter, Listener, Watches};
 use crate::repository::{Checkpoint, Finished};
 use crate::{Result, StepContext};
 
@@ -33,6 +35,18 @@ pub(super) struct Outputs {
     pub(super) rejects: Option<Checkpoint>,
 }
 
+pub(crate) type ReadHook = Arc<dyn Fn() -> Result<()> + Send + Sync>;
+
+struct AfterRead(ReadHook);
+
+impl Listener for AfterRead {}
+
+impl<In, Out> ItemListener<In, Out> for AfterRead {
+    fn after_read(&mut self, item: Option<&In>, _step: &StepContext) -> Result<()> {
+        item.map_or(Ok(()), |_| (self.0)())
+    }
+}
+
 /// What a step, or each partition of it, does.
 pub struct Work(pub(super) Box<dyn Build>);
 
@@ -41,6 +55,9 @@ pub(super) trait Build: Send + Sync {
 
     /// Only the listeners with step hooks, for the step that partitions belong to.
     fn step_listeners(&self, step: &StepContext) -> Result<Vec<Box<dyn Listener>>>;
+
+    /// Has a chunk step call `hook` for each item that it reads.
+    fn after_each_read(&mut self, _hook: ReadHook) {}
 }
 
 impl Work {
@@ -85,5 +102,12 @@ where
     fn step_listeners(&self, step: &StepContext) -> Result<Vec<Box<dyn Listener>>> {
         let with_step_hooks = self.listeners.iter().filter(|listener| listener.watches.step);
         with_step_hooks.map(|listener| Ok((listener.factory)(step)? as Box<dyn Listener>)).collect()
+    }
+
+    fn after_each_read(&mut self, hook: ReadHook) {
+        self.listeners.push(ListenerPlan {
+            factory: Arc::new(move |_| Ok(Box::new(AfterRead(hook.clone())))),
+            watches: Watches { items: true, ..Watches::default() },
+        });
     }
 }

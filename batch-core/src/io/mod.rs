@@ -13,6 +13,7 @@ mod file;
 mod fixed;
 mod json;
 mod lines;
+mod partitions;
 mod xml;
 
 pub use self::csv::{CsvReader, CsvWriter};
@@ -21,4 +22,5 @@ pub use self::file::{InputCheckpoint, OutputCheckpoint};
 pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
 pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};
 pub use self::lines::{LineReader, LineWriter};
+pub use self::partitions::{FilePartition, FilePartitions, RangePartition, RangePartitions};
 pub use self::xml::{XmlReader, XmlWriter};

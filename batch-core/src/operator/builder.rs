@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::anyhow;
 use parking_lot::RwLock;
 
-use super::{Operator, OperatorError, Result, Shared};
+use super::{Adjust, Operator, OperatorError, Result, Shared};
 use crate::artifact::Resources;
 use crate::database::Database;
 use crate::definition::{Job, JobDefinition};
@@ -19,6 +19,7 @@ pub struct OperatorBuilder {
     pub(crate) jobs: Vec<JobDefinition>,
     resources: Resources,
     database: String,
+    pub(crate) adjust: Option<Adjust>,
     system_properties: BTreeMap<String, String>,
 }
 
@@ -26,6 +27,7 @@ impl Default for OperatorBuilder {
     fn default() -> Self {
         Self {
             jobs: Vec::new(),
+            adjust: None,
             resources: Resources::default(),
             database: "batch.db".to_owned(),
             system_properties: BTreeMap::new(),
@@ -83,6 +85,7 @@ impl OperatorBuilder {
             resources: self.resources,
             system_properties: self.system_properties,
             running: Arc::default(),
+            adjust: self.adjust,
         })))
     }
 }

@@ -39,10 +39,7 @@ impl Operator {
                 *job
             }
         };
-        let mut prepared = self.prepare(job, launch.parameters)?;
-        if let Some(step) = &launch.only_step {
-            prepared.bound.plan.keep_only(step).map_err(OperatorError::Invalid)?;
-        }
+        let prepared = self.prepare(job, launch.parameters)?;
         let identity = Identity::new(prepared.job.name, &prepared.masked);
         if launch.mode != Mode::Always {
             self.repository()
@@ -102,7 +99,10 @@ impl Operator {
         secrets::add_from_environment(&job, &mut parameters);
         let (system_properties, resources) = (&self.0.system_properties, &self.0.resources);
         let binding = Binding { parameters: &parameters, system_properties, resources };
-        let bound = job.bind(&binding).map_err(OperatorError::Invalid)?;
+        let mut bound = job.bind(&binding).map_err(OperatorError::Invalid)?;
+        if let Some(adjust) = &self.0.adjust {
+            adjust(&mut bound.plan).map_err(OperatorError::Invalid)?;
+        }
         let masked =
             bound.parameters.iter().map(|parameter| secrets::mask(&job, parameter)).collect();
         Ok(Prepared { job, bound, masked, redo: BTreeSet::new(), permit })

@@ -27,6 +27,7 @@ use crate::JobExecution;
 use crate::artifact::Resources;
 use crate::database::Database;
 use crate::definition::JobDefinition;
+use crate::engine::Plan;
 pub use crate::repository::ExecutionFilter;
 use crate::repository::Repository;
 
@@ -45,7 +46,11 @@ struct Shared {
     resources: Resources,
     system_properties: BTreeMap<String, String>,
     running: Arc<Running>,
+    adjust: Option<Adjust>,
 }
+
+/// How a test changes each plan before it runs.
+pub(crate) type Adjust = Arc<dyn Fn(&mut Plan) -> crate::Result<()> + Send + Sync>;
 
 impl Operator {
     /// Begins to describe an operator.

@@ -11,7 +11,6 @@ pub struct Launch {
     pub(super) job: Wanted,
     pub(super) parameters: BTreeMap<String, String>,
     pub(super) mode: Mode,
-    pub(crate) only_step: Option<String>,
 }
 
 pub(super) enum Wanted {
@@ -36,7 +35,7 @@ impl Launch {
     }
 
     fn of(job: Wanted, parameters: BTreeMap<String, String>) -> Self {
-        Self { job, parameters, mode: Mode::IfNoneToResume, only_step: None }
+        Self { job, parameters, mode: Mode::IfNoneToResume }
     }
 
     /// Gives a parameter, as the command line would.

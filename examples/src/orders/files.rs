@@ -1,6 +1,6 @@
 //! From file to file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use batch_core::prelude::*;
 
@@ -31,4 +31,38 @@ job! {
             skip: { on: [MalformedRecord], limit: skip_limit },
         }
     }
+}
+
+job! {
+    /// Turns many CSV files of orders into as many of invoices, several at a time.
+    pub job OrdersByFile(
+        /// A glob of the files of orders.
+        input: PathBuf,
+        /// The folder that the invoices go to, under the same file names.
+        output: PathBuf,
+        /// Records in a chunk; automatic if not given.
+        #[non_identifying]
+        chunk: Option<usize>,
+        /// The inputs' encoding, if it is not UTF-8.
+        #[non_identifying]
+        encoding: Option<String>,
+        /// How many malformed rows may be skipped in each file.
+        #[non_identifying]
+        skip_limit: u64 = 0,
+    ) {
+        step convert {
+            partition: { mapper: FilePartitions { glob: input } },
+            listeners: [MakeFolder { folder: output }],
+            reader: CsvReader<Order> { path: partition.path, encoding },
+            processor: AddTax,
+            writer: CsvWriter<Invoice> { path: output.join(partition.name), columns: INVOICE_COLUMNS },
+            chunk: chunk,
+            skip: { on: [MalformedRecord], limit: skip_limit },
+        }
+    }
+}
+
+#[listener(before_step)]
+fn make_folder(#[property] folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
 }

@@ -62,6 +62,7 @@ impl Destination {
             Err(_) => std::path::absolute(path)?.with_file_name("").canonicalize()?.join(name),
         };
         ensure!(!path.exists() || path.is_file(), "it is not a regular file");
+        step.declare_output(path.display());
         Ok(Self {
             claim: Claim::take(&path, step)?,
             path,
