@@ -3,6 +3,7 @@
 extern crate self as batch_core;
 
 pub mod artifact;
+mod cli;
 pub mod database;
 pub mod definition;
 #[doc(hidden)]
@@ -18,6 +19,7 @@ pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;
 
 pub use self::artifact::{Fatal, JobContext, Key, MalformedRecord, Repeat, StepContext};
+pub use self::cli::App;
 #[doc(hidden)]
 pub use self::definition::private as __private;
 pub use self::definition::{AnyError, Job};
@@ -42,7 +44,7 @@ pub mod prelude {
         UnwritableItem, XmlReader, XmlWriter,
     };
     pub use crate::{
-        AnyError, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,
+        AnyError, App, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,
         MalformedRecord, Operator, Reject, Repeat, Restart, Result, StepContext, StepExecution,
         anyhow, bail, ensure,
     };

@@ -17,10 +17,10 @@ use crate::repository::Repository;
 #[must_use]
 pub struct OperatorBuilder {
     pub(crate) jobs: Vec<JobDefinition>,
-    resources: Resources,
-    database: String,
+    pub(super) resources: Resources,
+    pub(crate) database: String,
     pub(crate) adjust: Option<Adjust>,
-    system_properties: BTreeMap<String, String>,
+    pub(super) system_properties: BTreeMap<String, String>,
 }
 
 impl Default for OperatorBuilder {

@@ -9,9 +9,9 @@ use parking_lot::Mutex;
 
 use super::handle::Permit;
 use super::request::{Mode, Wanted};
-use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, secrets};
+use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, check, secrets};
 use crate::artifact::JobInfo;
-use crate::definition::{Binding, Bound, JobDefinition};
+use crate::definition::{Bound, JobDefinition};
 use crate::engine::{Run, run_job};
 use crate::repository::{Identity, JobRecord, JobState, Launching, NewExecution};
 use crate::{BatchStatus, JobContext, JobExecution, Parameter};
@@ -93,13 +93,11 @@ impl Operator {
     fn prepare(
         &self,
         job: JobDefinition,
-        mut parameters: BTreeMap<String, String>,
+        parameters: BTreeMap<String, String>,
     ) -> Result<Prepared> {
         let permit = self.0.running.permit()?;
-        secrets::add_from_environment(&job, &mut parameters);
-        let (system_properties, resources) = (&self.0.system_properties, &self.0.resources);
-        let binding = Binding { parameters: &parameters, system_properties, resources };
-        let mut bound = job.bind(&binding).map_err(OperatorError::Invalid)?;
+        let mut bound =
+            check::bind(&job, parameters, &self.0.system_properties, &self.0.resources)?;
         if let Some(adjust) = &self.0.adjust {
             adjust(&mut bound.plan).map_err(OperatorError::Invalid)?;
         }

@@ -5,12 +5,13 @@
 
 mod asynchronous;
 mod builder;
+mod check;
 mod error;
 mod handle;
 mod launch;
 mod queries;
 mod request;
-mod secrets;
+pub(crate) mod secrets;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -95,7 +95,7 @@ impl Operator {
     }
 }
 
-fn no_such_job<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> OperatorError {
+pub(super) fn no_such_job<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> OperatorError {
     let suggestion = batch_model::suggest(name, known).map(str::to_owned);
     OperatorError::NoSuchJob { name: name.to_owned(), suggestion }
 }

@@ -15,7 +15,7 @@ fn is_secret(job: &JobDefinition, name: &str) -> bool {
 }
 
 /// `api.token` comes from `BATCH_SECRET_API_TOKEN`.
-fn variable(name: &str) -> String {
+pub(crate) fn variable(name: &str) -> String {
     let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     format!("BATCH_SECRET_{name}")
 }

@@ -1,0 +1,138 @@
+//! The command line that every [`App`] has.
+//!
+//! It is thin: what a command does is a call of the [`Operator`](crate::Operator). Results go to
+//! standard output, progress and logs to standard error.
+
+mod console;
+mod control;
+mod exit;
+mod history;
+mod jobs;
+mod program;
+mod progress;
+mod run;
+mod settings;
+mod show;
+mod signals;
+mod text;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{ArgMatches, Command};
+
+use self::exit::Exit;
+use self::program::Program;
+use crate::Result;
+use crate::definition::{Job, JobDefinition};
+use crate::operator::OperatorBuilder;
+
+/// One command: what it takes, given the program's jobs, and what it does.
+struct Subcommand {
+    define: fn(&[JobDefinition]) -> Command,
+    run: fn(&Program, &ArgMatches) -> Result<Exit>,
+}
+
+/// In the order of `--help`.
+const COMMANDS: &[Subcommand] = &[
+    run::RUN,
+    run::RESTART,
+    control::STOP,
+    control::ABANDON,
+    history::HISTORY,
+    show::SHOW,
+    show::SKIPS,
+    jobs::JOBS,
+    jobs::GRAPH,
+];
+
+/// A program's jobs and resources, and a command line for them.
+///
+/// ```no_run
+/// use batch_core::prelude::*;
+///
+/// #[batchlet]
+/// fn greet() -> Result<()> {
+///     println!("hello");
+///     Ok(())
+/// }
+///
+/// job! {
+///     job Hello { step greet { batchlet: Greet } }
+/// }
+///
+/// fn main() -> std::process::ExitCode {
+///     App::new().job::<Hello>().main()
+/// }
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct App(OperatorBuilder);
+
+impl App {
+    /// A program with no jobs yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a job.
+    pub fn job<J: Job>(self) -> Self {
+        Self(self.0.job::<J>())
+    }
+
+    /// Adds several jobs.
+    pub fn jobs(self, jobs: impl IntoIterator<Item = JobDefinition>) -> Self {
+        Self(self.0.jobs(jobs))
+    }
+
+    /// Lends a value to every `#[resource]` of its type.
+    pub fn resource<T: Send + Sync + 'static>(self, resource: T) -> Self {
+        Self(self.0.resource(resource))
+    }
+
+    /// The same for a value that the caller keeps too, or for a `dyn Trait`.
+    pub fn shared_resource<T: ?Sized + Send + Sync + 'static>(self, resource: Arc<T>) -> Self {
+        Self(self.0.shared_resource(resource))
+    }
+
+    /// Carries out the process's command line. Return the result from `main`: it is 0 for a job
+    /// that completed, 1 failed, 2 bad usage, 3 stopped and 4 refused.
+    ///
+    /// It installs a `tracing` subscriber unless there is one, and handles SIGINT and SIGTERM
+    /// while jobs run.
+    #[must_use = "`main` must return it, or a job that failed exits with 0"]
+    pub fn main(self) -> ExitCode {
+        self.carry_out().unwrap_or_else(Exit::report).into()
+    }
+
+    fn carry_out(self) -> Result<Exit> {
+        let line = command_line(&self.0.jobs);
+        let names: Vec<_> = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
+        let matches = line.try_get_matches()?;
+        console::install(&matches);
+        let program = Program::new(self.0, &matches)?;
+        let mut commands = names.iter().zip(COMMANDS);
+        let chosen = commands.find_map(|(name, it)| Some((it, matches.subcommand_matches(name)?)));
+        chosen.map_or(Ok(Exit::Usage), |(command, arguments)| (command.run)(&program, arguments))
+    }
+}
+
+/// A program whose operator is described already. `--db` overrides its repository.
+impl From<OperatorBuilder> for App {
+    fn from(builder: OperatorBuilder) -> Self {
+        Self(builder)
+    }
+}
+
+fn command_line(jobs: &[JobDefinition]) -> Command {
+    let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = path.file_stem().unwrap_or("batch".as_ref()).to_string_lossy().into_owned();
+    Command::new(name)
+        .about("Runs batch jobs, and keeps their history")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .args(settings::SETTINGS.iter().map(|setting| (setting.define)()))
+        .args(console::arguments())
+        .subcommands(COMMANDS.iter().map(|command| (command.define)(jobs)))
+        .after_help(format!("Jobs:\n{}\n{}", jobs::describe(jobs, "  "), Exit::HELP))
+}

@@ -1,0 +1,120 @@
+//! Results as text. Whatever a job or its data said stays text: nothing in it can move the
+//! cursor, change colours or pass for a line of ours.
+
+use std::fmt::Write;
+
+use console::{Alignment, Style, measure_text_width, pad_str};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use crate::{BatchStatus, Parameter, Result};
+
+/// Control characters, and those that reorder the text around them.
+fn is_harmful(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, escaped: impl Fn(char) -> String) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut all, c| {
+        match is_harmful(c) {
+            true => all.push_str(&escaped(c)),
+            false => all.push(c),
+        }
+        all
+    })
+}
+
+/// The text on one line, with harmful characters spelled out.
+pub(super) fn line(text: &str) -> String {
+    escape(text, |c| c.escape_default().to_string())
+}
+
+/// The same, but line breaks stay, each followed by `indent`.
+pub(super) fn lines(text: &str, indent: &str) -> String {
+    text.split('\n').map(line).collect::<Vec<_>>().join(&format!("\n{indent}"))
+}
+
+/// One line of JSON.
+pub(super) fn json(value: &impl Serialize) -> Result<String> {
+    Ok(escape(&serde_json::to_string(value)?, |c| format!("\\u{:04x}", u32::from(c))) + "\n")
+}
+
+/// In the local zone, with its offset.
+pub(super) fn time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%F %T %:z").to_string()
+}
+
+/// How long something took, or has taken so far.
+pub(super) fn duration(started: Timestamp, ended: Option<Timestamp>) -> String {
+    let took = ended.unwrap_or_else(Timestamp::now).duration_since(started);
+    match took.max(SignedDuration::ZERO).as_millis() {
+        millis @ ..1000 => format!("{millis}ms"),
+        ..60_000 => format!("{:.1}s", took.as_secs_f64()),
+        _ => format!("{:#}", SignedDuration::from_secs(took.as_secs())),
+    }
+}
+
+pub(super) fn parameters(all: &[Parameter]) -> String {
+    let pairs: Vec<_> = all.iter().map(|it| format!("{}={}", it.name, it.value)).collect();
+    pairs.join(" ")
+}
+
+/// Coloured if standard output is a terminal.
+pub(super) fn status(status: BatchStatus) -> String {
+    let style = match status {
+        BatchStatus::Completed => Style::new().green(),
+        BatchStatus::Failed => Style::new().red(),
+        BatchStatus::Stopping | BatchStatus::Stopped => Style::new().yellow(),
+        BatchStatus::Starting | BatchStatus::Started => Style::new().cyan(),
+        BatchStatus::Abandoned => Style::new().dim(),
+    };
+    style.apply_to(status).to_string()
+}
+
+/// One cell of a [`table`].
+pub(super) struct Cell(String, Alignment);
+
+impl Cell {
+    pub(super) fn right(text: String) -> Self {
+        Self(line(&text), Alignment::Right)
+    }
+}
+
+macro_rules! cells {
+    ($($type:ty: |$value:ident| $cell:expr;)*) => {$(
+        impl From<$type> for Cell {
+            fn from($value: $type) -> Self {
+                $cell
+            }
+        }
+    )*};
+}
+
+cells! {
+    &str: |text| Self(line(text), Alignment::Left);
+    String: |text| text.as_str().into();
+    i64: |number| Self::right(number.to_string());
+    u64: |number| Self::right(number.to_string());
+    BatchStatus: |value| Self(status(value), Alignment::Left);
+    Timestamp: |value| time(value).into();
+}
+
+/// Aligned columns, or nothing if there are no rows.
+pub(super) fn table<const N: usize>(
+    titles: [&str; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+) -> String {
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    let Some(first) = rows.first() else { return String::new() };
+    let title = |at: usize| Cell(console::style(titles[at]).bold().to_string(), first[at].1);
+    rows.insert(0, std::array::from_fn(title));
+    let widths: [usize; N] = std::array::from_fn(|at| {
+        rows.iter().map(|row| measure_text_width(&row[at].0)).max().unwrap_or(0)
+    });
+    rows.iter().fold(String::new(), |mut table, row| {
+        let cells = row.iter().zip(widths).map(|(it, width)| pad_str(&it.0, width, it.1, None));
+        writeln!(table, "{}", cells.collect::<Vec<_>>().join("  ").trim_end()).unwrap_or_default();
+        table
+    })
+}
