@@ -1,0 +1,9 @@
+//! The engine and the operator, under the default rules of `job!`.
+
+mod chunks;
+mod exactly_once;
+mod operator;
+mod partitions;
+mod recovery;
+mod steps;
+mod support;
