@@ -6,8 +6,7 @@ pub mod artifact;
 mod cli;
 pub mod database;
 pub mod definition;
-#[doc(hidden)]
-pub mod engine;
+mod engine;
 mod execution;
 mod include;
 pub mod io;

@@ -1,4 +1,4 @@
-//! The macros of `batch-core`. Use them through that crate, which documents them with examples.
+//! The macros of `batch-core`. Use them through that crate.
 //!
 //! They are thin: the rules of a job live in `batch-model`, and behaviour in `batch-core`.
 
@@ -29,33 +29,34 @@ fn derive(
     run(|report| expand(&syn::parse(input)?, report))
 }
 
-/// Declares jobs.
+#[doc = include_str!("docs/job.md")]
 #[proc_macro]
 pub fn job(input: TokenStream) -> TokenStream {
     run(|report| job::expand(input.into(), report))
 }
 
-/// Lets `job!` build a struct.
+#[doc = include_str!("docs/artifact.md")]
 #[proc_macro_derive(Artifact, attributes(property, resource))]
 pub fn artifact(input: TokenStream) -> TokenStream {
     derive(input, derive::artifact::expand)
 }
 
-/// Makes an enum the outcome of a batchlet or a decider.
+#[doc = include_str!("docs/exit_status.md")]
 #[proc_macro_derive(ExitStatus, attributes(exit_status))]
 pub fn exit_status(input: TokenStream) -> TokenStream {
     derive(input, derive::exit_status::expand)
 }
 
-/// Groups errors into one class.
+#[doc = include_str!("docs/error_family.md")]
 #[proc_macro_derive(ErrorFamily, attributes(family))]
 pub fn error_family(input: TokenStream) -> TokenStream {
     derive(input, derive::error_family::expand)
 }
 
 macro_rules! attributes {
-    ($($(#[$doc:meta])* $name:ident = $role:ident;)*) => {$(
-        $(#[$doc])*
+    ($($name:ident = $role:ident;)*) => {$(
+        #[doc = include_str!(concat!("docs/", stringify!($name), ".md"))]
+        #[doc = include_str!("docs/hooks.md")]
         #[proc_macro_attribute]
         pub fn $name(options: TokenStream, item: TokenStream) -> TokenStream {
             run(|report| hooks::$role.expand(options.into(), item.into(), report))
@@ -64,26 +65,15 @@ macro_rules! attributes {
 }
 
 attributes! {
-    /// Makes a reader.
     item_reader = READER;
-    /// Makes a processor.
     item_processor = PROCESSOR;
-    /// Makes a writer.
     item_writer = WRITER;
-    /// Makes a batchlet.
     batchlet = BATCHLET;
-    /// Makes a decider.
     decider = DECIDER;
-    /// Makes a listener.
     listener = LISTENER;
-    /// Makes a checkpoint algorithm.
     checkpoint_algorithm = ALGORITHM;
-    /// Makes a partition mapper.
     partition_mapper = MAPPER;
-    /// Makes a partition collector.
     partition_collector = COLLECTOR;
-    /// Makes a partition analyzer.
     partition_analyzer = ANALYZER;
-    /// Makes a partition reducer.
     partition_reducer = REDUCER;
 }

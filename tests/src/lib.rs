@@ -4,3 +4,7 @@ mod databases;
 
 pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/job-reference.md")]
+struct JobReference;

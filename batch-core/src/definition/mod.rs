@@ -22,7 +22,8 @@ pub use batch_model::graph::Graph;
 pub use self::family::{AnyError, ErrorFamily};
 pub use self::property::{Artifact, IntoProperty};
 use crate::artifact::Resources;
-use crate::engine::{Plan, Rules};
+use crate::engine::Plan;
+pub use crate::engine::Rules;
 use crate::{Parameter, Result};
 
 /// A job, whose fields are its parameters. `job!` implements it.
@@ -80,6 +81,7 @@ pub struct ParameterDefinition {
 }
 
 /// What one launch gives to a job.
+#[doc(hidden)]
 pub struct Binding<'a> {
     /// Parameters as text, secrets included.
     pub parameters: &'a BTreeMap<String, String>,
@@ -90,6 +92,7 @@ pub struct Binding<'a> {
 }
 
 /// A job that is ready to run.
+#[doc(hidden)]
 pub struct Bound {
     /// What the engine runs.
     pub plan: Plan,

@@ -15,10 +15,7 @@ pub use super::property::{Slot, SlotAt, required};
 pub use super::recipe::*;
 pub use super::scope::{Level, Scope};
 pub use super::settings::{Count, Flag, Text, Time, fixed_plan};
-pub use crate::engine::{
-    Action, BatchletPlan, ChunkPlan, ChunkSettings, Element, Kind, ListenerPlan, Partitioning,
-    Plan, Rules, StepPlan, Transition, Work,
-};
+pub use crate::engine::*;
 
 /// Waits for an `async` hook, whatever it returns.
 pub fn wait<T>(hook: impl Future<Output = T>) -> crate::Result<T> {

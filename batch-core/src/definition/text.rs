@@ -4,11 +4,12 @@
 //! duration is `90s`, `PT1M30S` or a number of seconds, a list is JSON or `a,b,c`, and anything
 //! else is JSON.
 
+use std::num::IntErrorKind::{NegOverflow, PosOverflow};
 use std::time::Duration;
 
 use jiff::SignedDuration;
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
-use serde::de::{DeserializeOwned, Error as _, IntoDeserializer, Visitor};
+use serde::de::{DeserializeOwned, Error as _, Expected, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// Reads a value. With `lenient`, as JSR-352 has it, any text but `true` is a false boolean.
@@ -25,7 +26,7 @@ pub(crate) fn to_text<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Op
         // A `Value` orders the keys of a map, so equal maps give equal text.
         object @ serde_json::Value::Object(_) => {
             match Duration::deserialize(&object).map(SignedDuration::try_from) {
-                Ok(Ok(duration)) => format!("{duration:#}"),
+                Ok(Ok(duration)) if json.starts_with(r#"{"secs""#) => format!("{duration:#}"),
                 _ => object.to_string(),
             }
         }
@@ -56,14 +57,17 @@ impl Text<'_> {
 macro_rules! integers {
     ($($method:ident $visit:ident $ty:ty),*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            use std::num::IntErrorKind::{NegOverflow, PosOverflow};
-            visitor.$visit(self.text.trim().parse::<$ty>().map_err(|error| match error.kind() {
-                NegOverflow | PosOverflow => {
-                    Error::custom(format_args!("expected a whole number from {} to {}", <$ty>::MIN, <$ty>::MAX))
+            let nonzero = (&visitor as &dyn Expected).to_string().starts_with("a nonzero");
+            let least = if nonzero && <$ty>::MIN == 0 { 1 } else { <$ty>::MIN };
+            let range = match self.text.trim().parse::<$ty>() {
+                Ok(number) if number >= least => return visitor.$visit(number),
+                Err(error) if matches!(error.kind(), NegOverflow | PosOverflow) => {
+                    format!(" from {least} to {}", <$ty>::MAX)
                 }
-                _ if <$ty>::MIN == 0 => Error::custom("expected a whole number, 0 or more"),
-                _ => Error::custom("expected a whole number"),
-            })?)
+                _ if <$ty>::MIN == 0 => format!(", {least} or more"),
+                _ => String::new(),
+            };
+            Err(Error::custom(format_args!("expected a whole number{range}")))
         }
     )*};
 }
