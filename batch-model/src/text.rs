@@ -39,6 +39,11 @@ pub fn status_matches(pattern: &str, status: &str) -> bool {
 /// assert_eq!(batch_model::suggest("quote", ["path", "delimiter"]), None);
 /// ```
 pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing two words takes time in the product of their lengths.
+    const MAX_BYTES: usize = 400;
+    if word.len() > MAX_BYTES {
+        return None;
+    }
     let word = word.to_lowercase();
     let allowed = (word.chars().count() / 3).clamp(1, 4);
     known

@@ -7,7 +7,8 @@
 //! ```
 //!
 //! In the program, where the artifacts' types are in scope, `batch_core::include_jobs!();`
-//! declares a job for each file. [`Config`] maps refs to other types, and the `batch-xml` program
+//! declares a job for each file, and `imported_jobs()`.
+//! [`Config`] maps refs to other types, and the `batch-xml` program
 //! writes a skeleton for each artifact.
 //!
 //! The XML becomes `job!` source, so an imported job has the same checks and the same engine as

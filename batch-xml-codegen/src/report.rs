@@ -12,6 +12,8 @@ use crate::source::{Sources, Span};
 /// How many errors, or warnings, are shown in full.
 const MAX_SHOWN: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 600;
+/// How much of a line is shown on each side of a mistake. A whole file may be one line.
+const MAX_CONTEXT_BYTES: usize = 300;
 
 /// Sets, since an inherited mistake is found once for each heir.
 #[derive(Debug, Default)]
@@ -87,22 +89,28 @@ pub struct Problem {
 
 impl Problem {
     fn new(level: Level<'_>, at: Option<Span>, message: String, sources: &Sources) -> Self {
-        let mut group = Group::with_title(level.primary_title(&message));
-        let mut location = None;
-        if let Some(at) = at {
-            let source = sources.get(at.file);
-            let (number, line) = source.line(at.start);
-            let text = &source.text[line.clone()];
-            let start = text.floor_char_boundary(at.start - line.start);
-            let marked = start..text.ceil_char_boundary(at.end - line.start);
-            let path = source.path.strip_prefix(".").unwrap_or(&source.path);
-            let path = one_line(&path.to_string_lossy());
-            location = Some(format!("{path}:{number}:{}", text[..start].chars().count() + 1));
-            let snippet = Snippet::source(text).line_start(number).path(path);
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(marked)));
-        }
-        let rendered = Renderer::plain().render(&[group]);
-        Self { message, location, rendered }
+        let group = Group::with_title(level.primary_title(&message));
+        let Some(at) = at else {
+            return Self { rendered: Renderer::plain().render(&[group]), message, location: None };
+        };
+        let source = sources.get(at.file);
+        let (number, line) = source.line(at.start);
+        let text = &source.text[line.clone()];
+        let start = text.floor_char_boundary(at.start - line.start);
+        let from = text.floor_char_boundary(start.saturating_sub(MAX_CONTEXT_BYTES));
+        let to = text.ceil_char_boundary(start + MAX_CONTEXT_BYTES);
+        let end = text.ceil_char_boundary(at.end - line.start).min(to);
+
+        let path =
+            one_line(&source.path.strip_prefix(".").unwrap_or(&source.path).to_string_lossy());
+        let snippet = Snippet::source(&text[from..to]).line_start(number).path(&path);
+        let marked = snippet.annotation(AnnotationKind::Primary.span(start - from..end - from));
+        let rendered = Renderer::plain().render(&[group.element(marked)]);
+        // The renderer counts columns from the start of what it is shown.
+        let counted_from =
+            |from| format!("{path}:{number}:{}", text[from..start].chars().count() + 1);
+        let rendered = rendered.replacen(&counted_from(from), &counted_from(0), 1);
+        Self { location: Some(counted_from(0)), message, rendered }
     }
 
     /// What is wrong and what would work, in one line.

@@ -14,6 +14,10 @@ use crate::source::Span;
 
 /// How deep elements may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
+/// How many elements a file may have.
+pub(crate) const MAX_ELEMENTS: usize = 100_000;
+/// Every element has a copy of its namespace, and none that is known is nearly this long.
+const MAX_NAMESPACE_CHARS: usize = 100;
 const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 /// An element.
@@ -86,7 +90,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn document(&mut self) -> Parsed<Node> {
         let (mut open, mut root) = (Vec::<Node>::new(), None);
-        let mut has_doctype = false;
+        let (mut has_doctype, mut elements) = (false, 0);
         loop {
             let start = self.reader.buffer_position() as usize;
             let event = self.reader.read_event().map_err(|error| {
@@ -101,7 +105,13 @@ impl Parser<'_> {
                 Event::Start(_) if open.len() == MAX_DEPTH => {
                     return Err((at, format!("elements are nested more than {MAX_DEPTH} deep")));
                 }
-                Event::Start(tag) => open.push(self.element(&tag)?),
+                Event::Start(_) if elements == MAX_ELEMENTS => {
+                    return Err((at, format!("a file has at most {MAX_ELEMENTS} elements")));
+                }
+                Event::Start(tag) => {
+                    elements += 1;
+                    open.push(self.element(&tag)?);
+                }
                 Event::End(tag) => {
                     let closed = close(&mut open, tag.local_name().into_inner(), at)?;
                     match open.last_mut() {
@@ -141,7 +151,9 @@ impl Parser<'_> {
         let at = self.span_of(tag.name().into_inner());
         let (namespace, name) = self.reader.resolver().resolve_element(tag.name());
         let namespace = match namespace {
-            ResolveResult::Bound(namespace) => namespace.into_inner().to_owned(),
+            ResolveResult::Bound(namespace) => {
+                namespace.0.chars().take(MAX_NAMESPACE_CHARS).collect()
+            }
             ResolveResult::Unbound => String::new(),
             ResolveResult::Unknown(prefix) => {
                 return Err((at, format!("no `xmlns:{prefix}` declares the prefix `{prefix}`")));

@@ -7,8 +7,8 @@ use crate::{Action, At, Element, Job, Kind, Pattern, Rules, Template, did_you_me
 
 /// The width of the repository's columns for job and step names.
 const MAX_NAME_CHARS: usize = 100;
-/// Each hint reads every sibling, so a job with more mistakes than this gets no more of them.
-const MAX_HINTS: usize = 200;
+/// Each hint reads every sibling, so a large job with many mistakes gets only a few.
+const MAX_IDS_READ_FOR_HINTS: usize = 50_000;
 
 pub(super) fn check<P: Clone>(job: &Job<P>, report: &mut Report<P>) {
     let mut graph = Graph { job, by_id: HashMap::new(), restarts: Vec::new(), report };
@@ -146,7 +146,8 @@ impl<'a, P: Clone> Graph<'a, P> {
             "a target must be known at compile time; to branch on a parameter, use a decision"
                 .to_owned()
         } else {
-            let siblings = if self.report.0.len() < MAX_HINTS { siblings } else { &[] };
+            let read = self.report.0.len() * siblings.len();
+            let siblings = if read < MAX_IDS_READ_FOR_HINTS { siblings } else { &[] };
             let hint = did_you_mean(id, siblings.iter().map(|sibling| sibling.id.text.as_str()));
             format!("{owner} has no step `{id}`{hint}")
         };

@@ -10,11 +10,9 @@ use batch_model::{At, did_you_mean};
 use super::library::Library;
 use super::merge::{flag, merge};
 use crate::source::Span;
-use crate::xml::{MAX_DEPTH, Node};
+use crate::xml::{MAX_DEPTH, MAX_ELEMENTS, Node};
 
 const MAX_ANCESTORS: usize = 16;
-/// How many elements a job may have, once its parents are copied in.
-const MAX_ELEMENTS: usize = 100_000;
 /// A long value counts as one more element for each of this many bytes.
 const BYTES_PER_ELEMENT: usize = 256;
 
@@ -120,9 +118,10 @@ impl Heirs<'_, '_> {
         let wanted = name.text.trim();
         let found = top_level.get(wanted).and_then(|index| document.children.get(*index));
         if found.is_none() {
-            // Looking for a hint reads every id, so it counts towards the limit too.
-            self.size += document.children.len() / 16;
-            let hint = did_you_mean(wanted, document.children.iter().map(id));
+            // Each hint reads every id, so a large job with many orphans gets only a few.
+            let affordable = self.orphans * document.children.len() < MAX_ELEMENTS;
+            let ids = document.children.iter().take_while(|_| affordable).map(id);
+            let hint = did_you_mean(wanted, ids);
             let message =
                 format!("job `{}` has no `{wanted}` at its top level{hint}", id(document));
             self.library.report.error(name.at, message);

@@ -167,6 +167,7 @@ fn attributes(node: &mut Node, rule: &Rule, report: &mut Report) {
         };
         report.error(name.at, format!("{unknown}; {hint}"));
     }
+    node.attributes.retain(|attribute| known.clone().any(|known| known == attribute.name.text));
     for name in absent.into_iter().filter(|name| has(rule.required, name)) {
         if name != "ref" || node.child("script").is_none() {
             report.error(node.at, format!("`<{element}>` needs the attribute `{name}`"));

@@ -20,6 +20,17 @@ pub(crate) fn jobs(jobs: &[Imported], types: &Types, sources: &Sources) -> Strin
         code.line("", None);
         code.block("::batch_core::job! {", None, "}", |code| code.job(name, launch_name, job));
     }
+    code.line("", None);
+    code.line("/// The imported jobs, for `App::jobs` and `OperatorBuilder::jobs`.", None);
+    code.line("#[allow(dead_code, reason = \"a program may register its jobs one by one\")]", None);
+    let open = "pub fn imported_jobs() -> Vec<::batch_core::definition::JobDefinition> {";
+    code.block(open, None, "}", |code| {
+        code.block("vec![", None, "]", |code| {
+            for name in &types.jobs {
+                code.line(format!("<{name} as ::batch_core::Job>::definition(),"), None);
+            }
+        });
+    });
     code.finish()
 }
 

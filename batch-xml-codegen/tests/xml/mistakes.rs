@@ -175,3 +175,15 @@ fn a_flood_of_mistakes_is_counted_and_cut_short() {
     assert_eq!(error.problems().len(), 200);
     assert_has(&error.to_string(), "has 5000 mistakes");
 }
+
+#[test]
+fn huge_names_are_refused_in_short_messages() {
+    let name = "n".repeat(300_000);
+    let steps = format!(
+        "<step id='a' next='{name}x'>{BATCHLET}</step><step id='{name}y'>{BATCHLET}</step>"
+    );
+    let error = Folder::job(&steps).load().unwrap_err();
+    assert_eq!(error.problems().len(), 2);
+    assert_has(&error.to_string(), "nightly.xml:1:300077\n");
+    assert!(error.to_string().len() < 3000, "{}", error.to_string().len());
+}

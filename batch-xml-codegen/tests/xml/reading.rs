@@ -85,6 +85,7 @@ fn a_doctype_is_refused_and_what_it_names_is_not_read() {
 #[test]
 fn size_and_nesting_are_limited() {
     assert_only(&errors(vec![b' '; (4 << 20) + 1]), "larger than the limit of 4 MiB");
+    assert_only(&Folder::job(&"<a/>".repeat(100_000)).errors(), "at most 100000 elements");
     let nested = |flows: usize| {
         let open: String = (0..flows).map(|n| format!("<flow id='f{n}'>")).collect();
         Folder::job(&format!(
