@@ -37,7 +37,7 @@ const INVOICE_COLUMNS: [&str; 8] =
 
 /// Drops an order whose amount is a multiple of 20, and adds 8% tax to any other.
 #[item_processor(pure)]
-fn add_tax(order: Order) -> Result<Option<Invoice>> {
+pub fn add_tax(order: Order) -> Result<Option<Invoice>> {
     let Order { id, customer, email, country, amount_cents, created_at, note } = order;
     if amount_cents % 20 == 0 {
         return Ok(None);
