@@ -8,3 +8,11 @@ pub use databases::TestDatabase;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/job-reference.md")]
 struct JobReference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/from-jsr-352.md")]
+struct FromJsr352;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/from-spring-batch.md")]
+struct FromSpringBatch;

@@ -28,7 +28,6 @@ pub(super) fn job(node: &Node, config: &Config, report: &mut Report) -> Job<Span
         listeners: lower.listeners(node, &scope),
         elements: lower.elements(node, &scope),
         parameters: lower.parameters,
-        ..Job::default()
     }
 }
 

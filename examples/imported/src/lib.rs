@@ -50,3 +50,7 @@ fn check_budget(totals: &[StepExecution], #[property] budget: u64) -> Result<&'s
 fn approve(job: &JobContext, #[property] file: PathBuf) -> Result<()> {
     Ok(fs::write(file, format!("approved by execution {}\n", job.execution_id()))?)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/xml.md")]
+struct XmlGuide;

@@ -1,6 +1,7 @@
 //! The imported jobs, run to their results.
 
 use std::fs;
+use std::process::Command;
 
 use batch_core::prelude::*;
 use batch_imported_example::{OrdersToCsv, imported_jobs};
@@ -71,4 +72,17 @@ fn an_imported_job_is_a_type_too() {
         read(&folder, "invoices.csv"),
         format!("{columns},tax_cents\n1,ADA,a@x,JP,1050,today,,84\n")
     );
+}
+
+#[test]
+fn the_program_runs_a_job_by_its_file_name() {
+    let output = TempDir::new().unwrap();
+    let run = Command::new(env!("CARGO_BIN_EXE_imported"))
+        .args(["--db", ":memory:", "run", "commissions"])
+        .arg(format!("output={}", output.path().display()))
+        .output()
+        .unwrap();
+
+    assert!(run.status.success(), "{run:?}");
+    assert_eq!(read(&output, "east-commissions.csv"), "seller,cents\nAiko,6000\nBruno,2252\n");
 }
