@@ -1,6 +1,8 @@
 //! What the test binaries share, and the manual's examples as doctests.
 
 mod databases;
+#[cfg(doctest)]
+mod manual;
 
 pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;

@@ -19,6 +19,7 @@ use crate::{BatchStatus, Counts, Error, Result};
 pub struct StepContext {
     pub(crate) info: Arc<StepInfo>,
     pub(crate) counts: Cell<Counts>,
+    pub(crate) position: Cell<u64>,
     pub(crate) ending: Cell<Option<BatchStatus>>,
     pub(crate) error: RefCell<Option<Rc<Error>>>,
     pub(crate) data: RefCell<StepData>,
@@ -71,6 +72,7 @@ impl StepContext {
             session: RefCell::new(Session::new(info.database.clone())),
             info,
             counts: Cell::default(),
+            position: Cell::default(),
             ending: Cell::default(),
             error: RefCell::default(),
             data: RefCell::new(data),
@@ -125,7 +127,12 @@ impl StepContext {
         self.ending.get().unwrap_or_else(|| self.job().status())
     }
 
-    /// The counters, as of the last commit.
+    /// How many records of the input are committed, by this execution and those that it restarts.
+    pub fn position(&self) -> u64 {
+        self.position.get()
+    }
+
+    /// The counters of this execution alone, as of the last commit.
     pub fn counts(&self) -> Counts {
         self.counts.get()
     }

@@ -43,6 +43,7 @@ impl Ledger<'_> {
         counts += gained;
         let commit = Commit { state: &state, counts, skips };
         self.record.commit(&mut self.step.session.borrow_mut(), &commit)?;
+        self.step.position.set(state.position);
         self.state = state;
         self.step.counts.set(counts);
         Ok(())

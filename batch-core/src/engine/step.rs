@@ -71,6 +71,7 @@ pub(super) fn run_step(
         own: Default::default(),
     };
     let step = &StepContext::new(Arc::new(info), state.data.clone());
+    step.position.set(state.position);
     let peers = part.as_ref().map_or(1, |part| part.peers);
     let ledger = Ledger { run, step, name: &name, record, state, peers, collector: None };
     let mut life = Life { ledger, error: None, is_partition: part.is_some() };

@@ -1,0 +1,16 @@
+//! The manual's pages, so that their examples are compiled and run.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    artifacts: "docs/artifacts.md",
+    errors_and_restart: "docs/errors-and-restart.md",
+    jobs: "docs/jobs.md",
+    partitions: "docs/partitions.md",
+    testing: "docs/testing.md",
+}
