@@ -136,7 +136,7 @@ fn optional_columns_may_be_absent_and_aliases_match() {
     );
     assert_fails(
         read("id,number\n1,2\n", CsvReader::<Row>::new),
-        "fatal: in line 1: the column `id` is repeated",
+        "fatal: in line 2: the column `id` is repeated",
     );
 }
 

@@ -45,7 +45,7 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Elements {
         let encoding = source.encoding();
         Ok(Codec::new(self.clone(), move |record| {
             quick_xml::de::from_str(as_text(record, encoding)?)
-                .map_err(|error| Flaw::new(without_value(&error.to_string())))
+                .map_err(|error| Flaw::new(without_value(&format!("{:#}", crate::Error::new(error)))))
         }))
     }
 }
