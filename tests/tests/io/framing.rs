@@ -20,6 +20,11 @@ fn soup(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = S
     vec(select(pieces), 0..most).prop_map(|pieces| pieces.concat())
 }
 
+/// Text of any length with one character that needs quotes, anywhere in it.
+fn one_awkward_character() -> impl Strategy<Value = String> {
+    (0..16usize, select(&[",", "\"", "\r", "\n"][..]), 0..24usize).prop_map(|(before, awkward, after)| "a".repeat(before) + awkward + &"b".repeat(after))
+}
+
 fn awkward_text() -> impl Strategy<Value = String> {
     soup(
         &[
@@ -148,6 +153,15 @@ proptest! {
     fn csv_reads_back_what_it_wrote(rows in vec(vec(awkward_text(), 1..4), 0..6), delimiter in select(&[",", "\t", " ", "||", "§", "a|a"][..]), crlf: bool) {
         let file = write(&rows, |path| CsvWriter::new(path).delimiter(delimiter).crlf(crlf)).unwrap();
         prop_assert_eq!(read(file, |path| CsvReader::new(path).delimiter(delimiter).header(false)), Ok(rows));
+    }
+
+    #[test]
+    fn csv_is_written_as_the_csv_crate_writes_it(row in vec(one_awkward_character(), 1..20)) {
+        let mut peer = csv::Writer::from_writer(Vec::new());
+        peer.write_record(&row).unwrap();
+        let file = write_bytes(std::slice::from_ref(&row), CsvWriter::new).unwrap();
+        prop_assert_eq!(&file, &peer.into_inner().unwrap());
+        prop_assert_eq!(read(file, |path| CsvReader::new(path).header(false)), Ok(vec![row]));
     }
 
     #[test]

@@ -53,6 +53,12 @@ fn numbers_are_read_under_a_stated_format() {
 }
 
 #[test]
+fn full_width_digits_and_the_typographic_minus_are_read() {
+    assert_eq!(cell("−１２．５", plain), Ok(-12.5));
+    assert_eq!(cell("－１２", plain), Ok(Decimal("-12".into())));
+}
+
+#[test]
 fn a_number_that_could_be_read_two_ways_names_the_setting() {
     assert_names(cell::<f64>("1,234", plain), "`decimal_separator`");
     assert_names(cell::<i64>("1,234", plain), "`thousands_separator`");

@@ -4,7 +4,7 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::value::Value;
-use super::{Kind, RowError, Spelling};
+use super::{Kind, RowError, Shape, Spelling};
 
 /// A name that the item knows, and the cell that it takes.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Spans {
         self.push(record.len() + start, record.len() + self.rewritten.len());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get<'a>(&'a self, record: &'a str, cell: usize) -> &'a str {
         let (start, end) = self.spans[cell];
         match start.checked_sub(record.len()) {
@@ -64,10 +64,22 @@ pub(crate) struct Row {
     pub variant: Option<String>,
     /// Whether the item must know every field.
     pub strict: bool,
+    /// Whether `fields` are all of a struct's, in its order, so that it need not match their names.
+    pub in_order: bool,
     pub spelling: Spelling,
 }
 
 impl Row {
+    /// Takes the faster way, if the fields are exactly those of `shape`.
+    pub(crate) fn order_for(&mut self, shape: Shape) {
+        let Shape::Struct { fields: names, takes_sequence: true } = shape else { return };
+        let ordered =
+            names.iter().map(|name| self.fields.iter().find(|field| field.name == *name).cloned());
+        if let Some(ordered) = ordered.collect::<Option<Vec<_>>>() {
+            (self.fields, self.in_order) = (ordered, true);
+        }
+    }
+
     #[inline]
     pub(crate) fn read<T: DeserializeOwned>(
         &self,
@@ -96,7 +108,7 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    #[inline]
+    #[inline(always)]
     fn cell<T>(
         &self,
         cell: usize,
@@ -165,7 +177,11 @@ impl<'de> Deserializer<'de> for &mut Reading<'_> {
         _: &[&str],
         visitor: V,
     ) -> Result<V::Value, RowError> {
-        self.deserialize_any(visitor)
+        if self.row.in_order {
+            visitor.visit_seq(InOrder(self))
+        } else {
+            self.deserialize_any(visitor)
+        }
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
@@ -253,6 +269,23 @@ impl<'de> de::SeqAccess<'de> for Reading<'_> {
         }
         self.next += 1;
         self.cell(self.next - 1, |value| seed.deserialize(value)).map(Some)
+    }
+}
+
+/// A struct's fields, without their names.
+struct InOrder<'r, 'a>(&'r mut Reading<'a>);
+
+impl<'de> de::SeqAccess<'de> for InOrder<'_, '_> {
+    type Error = RowError;
+
+    #[inline(always)]
+    fn next_element_seed<V: DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<Option<V::Value>, RowError> {
+        let Some(field) = self.0.row.fields.get(self.0.next) else { return Ok(None) };
+        self.0.next += 1;
+        self.0.cell(field.cell, |value| seed.deserialize(value)).map(Some)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asks an item type which columns it wants.
 
-use serde::de::value::MapDeserializer;
+use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error, IntoDeserializer, Visitor};
 
 use super::{Kind, RowError};
@@ -8,7 +8,7 @@ use super::{Kind, RowError};
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
     /// These names, aliases and optional fields among them.
-    Struct(&'static [&'static str]),
+    Struct { fields: &'static [&'static str], takes_sequence: bool },
     /// Every column: a map, a tuple or a struct with a flattened field.
     Open,
 }
@@ -23,7 +23,7 @@ impl Shape {
 
     pub(crate) fn fields(self) -> &'static [&'static str] {
         match self {
-            Self::Struct(fields) => fields,
+            Self::Struct { fields, .. } => fields,
             Self::Open => &[],
         }
     }
@@ -42,8 +42,14 @@ impl<'de> Deserializer<'de> for &mut Shape {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, RowError> {
-        *self = Shape::Struct(fields);
-        self.deserialize_any(visitor)
+        let mut takes_sequence = false;
+        let nothing = std::iter::from_fn(|| {
+            takes_sequence = true;
+            None::<Sample>
+        });
+        drop(visitor.visit_seq(SeqDeserializer::new(nothing)));
+        *self = Shape::Struct { fields, takes_sequence };
+        Err(RowError::custom("probed"))
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(

@@ -1,6 +1,7 @@
 //! Makes a value of one cell. Text arrives unchanged; anything else may be padded.
 
 use std::any::type_name;
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use serde::de::value::StrDeserializer;
@@ -30,15 +31,15 @@ impl<'a> Value<'a> {
 
     #[inline]
     fn number<N: FromStr>(self, whole: bool) -> Result<N, RowError> {
-        match self.spelling.is_plain(whole).then(|| self.text.parse()) {
+        match self.spelling.is_plain(whole).then(|| self.text.trim_ascii().parse()) {
             Some(Ok(number)) => Ok(number),
             _ => self.spelled_number(whole),
         }
     }
 
     fn spelled_number<N: FromStr>(self, whole: bool) -> Result<N, RowError> {
-        let text = self.trimmed()?;
-        let number = self.spelling.number(text, whole).map_err(RowError::custom)?;
+        let text = &*narrow(self.trimmed()?);
+let number = self.spelling.number(text, whole).map_err(RowError::custom)?;
         number.parse().map_err(|_| {
             let what = if whole { "a whole number" } else { "a number" };
             let hint = if text.contains([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']) {
@@ -55,10 +56,12 @@ impl<'a> Value<'a> {
 
     /// For types that parse text themselves, as dates and decimals do.
     fn parsed_by<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
-        let (text, hint) = match Wants::of(&visitor) {
+        let narrowed;
+let (text, hint) = match Wants::of(&visitor) {
             Wants::Time => (self.spelling.time(self.trimmed()?), Spelling::TIME_HINT),
             Wants::Number => {
-                let number = self.spelling.number(self.trimmed()?, false);
+                narrowed = narrow(self.trimmed()?);
+let number = self.spelling.number(&narrowed, false);
                 (number.map_err(RowError::custom)?, Spelling::NUMBER_HINT)
             }
             Wants::Other => (self.text.into(), ""),
@@ -108,7 +111,7 @@ impl<'de> Deserializer<'de> for Value<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
         visitor.visit_str(self.text)
     }
@@ -185,6 +188,16 @@ impl<'de> Deserializer<'de> for Value<'_> {
         }
         visitor.visit_unit()
     }
+}
+
+/// `text` with ASCII in place of full-width characters and the typographic minus.
+fn narrow(text: &str) -> Cow<'_, str> {
+    let narrow = |c| match c {
+        '−' => '-',
+        '！'..='～' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
+        _ => c,
+    };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
 }
 
 /// What a type that parses text is after, by its own description.

@@ -17,7 +17,11 @@ pub(crate) struct Cell<'a> {
 pub(crate) trait Cells {
     fn cell(&mut self, cell: Cell<'_>) -> Result<(), Flaw>;
 
-    /// Called first, if the item is an enum.
+    /// Called before a cell that has a name, where that is still a constant to the compiler.
+#[inline]
+fn name(&mut self, _name: &str) {}
+
+/// Called first, if the item is an enum.
     fn variant(&mut self, _name: &str) -> Result<(), Flaw> {
         Err(Flaw::new("an enum cannot be a row of this format"))
     }
@@ -48,7 +52,7 @@ struct Writing<'a, C, const ROW: bool> {
 }
 
 impl<'a, C: Cells, const ROW: bool> Writing<'a, C, ROW> {
-    #[inline]
+    #[inline(always)]
     fn put(self, text: &str, is_number: bool) -> Result<(), Flaw> {
         self.cells.cell(Cell { name: self.name, text, is_number })
     }
@@ -69,7 +73,7 @@ impl<'a, C: Cells, const ROW: bool> Writing<'a, C, ROW> {
 
 macro_rules! numbers {
     ($library:ident: $($method:ident $type:ty),*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, value: $type) -> Result<(), Flaw> {
             self.put($library::Buffer::new().format(value), true)
         }
@@ -92,7 +96,7 @@ impl<'a, C: Cells, const ROW: bool> Serializer for Writing<'a, C, ROW> {
         serialize_i128 i128, serialize_u8 u8, serialize_u16 u16, serialize_u32 u32,
         serialize_u64 u64, serialize_u128 u128);
 
-    #[inline]
+    #[inline(always)]
     fn serialize_str(self, value: &str) -> Result<(), Flaw> {
         self.put(value, false)
     }
@@ -216,8 +220,9 @@ macro_rules! fields {
             type Ok = ();
             type Error = Flaw;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Flaw> {
+                self.cells.name(name);
                 value.serialize(Writing::<_, false> { cells: self.cells, name: Some(name) })
             }
 
@@ -251,7 +256,8 @@ impl<C: Cells> ser::SerializeMap for Fields<'_, C> {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Flaw> {
-        value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key) })
+        self.cells.name(&self.key);
+value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key) })
     }
 
     fn end(self) -> Result<(), Flaw> {

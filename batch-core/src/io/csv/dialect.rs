@@ -3,8 +3,9 @@
 //! A quote is special only at the start of a field, so the one in `12" pipe` is data.
 
 use anyhow::{Result, ensure};
-use memchr::{memchr, memchr2, memchr3, memmem};
+use memchr::{memchr2, memchr3, memmem};
 
+use super::scan;
 use crate::io::cells::Spans;
 use crate::io::file::{Flaw, LineRules};
 
@@ -28,10 +29,10 @@ impl Dialect {
     }
 
     /// The offset of the first delimiter in `bytes`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, bytes: &[u8]) -> Option<usize> {
         match self.delimiter.as_bytes() {
-            [byte] => find_byte(*byte, bytes),
+            [byte] => scan::find(*byte, bytes),
             delimiter => memmem::find(bytes, delimiter),
         }
     }
@@ -48,6 +49,7 @@ impl Dialect {
     }
 
     /// What follows a closing quote, less any padding before the delimiter.
+    #[inline]
     fn unpadded<'a>(&self, mut rest: &'a [u8]) -> &'a [u8] {
         while let (false, [b' ' | b'\t', tail @ ..]) = (self.starts(rest), rest) {
             rest = tail;
@@ -93,7 +95,7 @@ impl Dialect {
         if doubled {
             spans.push_rewritten(record, |cell| {
                 let mut rest = &record[open + 1..close];
-                while let Some(at) = find_byte(QUOTE, rest.as_bytes()) {
+                while let Some(at) = scan::find(QUOTE, rest.as_bytes()) {
                     cell.push_str(&rest[..=at]);
                     rest = &rest[at + 2..];
                 }
@@ -157,7 +159,7 @@ impl LineRules for Dialect {
 fn closing_quote(bytes: &[u8], open: usize) -> Option<(usize, bool)> {
     let mut from = open + 1;
     loop {
-        let at = from + memchr(QUOTE, &bytes[from..])?;
+        let at = from + scan::find(QUOTE, &bytes[from..])?;
         if bytes.get(at + 1) != Some(&QUOTE) {
             return Some((at, from > open + 1));
         }
@@ -167,9 +169,4 @@ fn closing_quote(bytes: &[u8], open: usize) -> Option<(usize, bool)> {
 
 fn unclosed(open: usize) -> Flaw {
     Flaw::new("the quote that opens here is never closed").at(open)
-}
-
-#[inline]
-fn find_byte(byte: u8, bytes: &[u8]) -> Option<usize> {
-    memchr(byte, bytes)
 }

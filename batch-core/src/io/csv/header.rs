@@ -41,7 +41,7 @@ impl Wanted {
         let column = Some(column.trim()).filter(|name| !name.is_empty())?;
         match self.shape {
             Shape::Open => Some(column),
-            Shape::Struct(_) => {
+            Shape::Struct { .. } => {
                 self.fields.get(column).or_else(|| self.fields.get(&fold(column))).copied()
             }
         }

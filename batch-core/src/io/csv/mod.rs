@@ -3,6 +3,8 @@
 mod dialect;
 mod header;
 mod reader;
+mod scan;
+mod style;
 mod writer;
 
 pub use reader::CsvReader;

@@ -95,7 +95,8 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
             header: None,
             row: Row { spelling: self.spelling.clone(), ..Row::default() },
         };
-        let wanted = Wanted::new(Shape::of::<T>());
+        let shape = Shape::of::<T>();
+        let wanted = Wanted::new(shape);
         let mut header_length = 0;
         if self.header {
             let any = Wanted::new(Shape::Open);
@@ -126,6 +127,7 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
         if let (false, Some(field)) = (layout.names.is_empty(), missing_field::<T>(names)) {
             return Err(source.fatal(Flaw::new(format!("there is no column `{field}`"))));
         }
+        layout.row.order_for(shape);
         source.skip(header_length);
 
         let framing = Lines { rules: layout.dialect.clone(), margins };

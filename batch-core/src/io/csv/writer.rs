@@ -6,12 +6,11 @@ use encoding_rs::{Encoding, UTF_8};
 use serde::Serialize;
 
 use super::dialect::Dialect;
+use super::style::{BYTE_ORDER_MARK, Style};
 use crate::Result;
-use crate::io::cells::{Cell, write_cells};
+use crate::io::cells::{Cell, Cells, write_cells};
 use crate::io::component::file_writer;
-use crate::io::file::{END_OF_FILE, Flaw, LineLayout, LineRules, OutputFormat, line_end};
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use crate::io::file::{Flaw, LineLayout, OutputFormat, line_end};
 
 file_writer! {
     /// Writes a serde type as CSV or other delimited text, quoting as RFC 4180 does.
@@ -78,15 +77,10 @@ impl<T: Serialize> OutputFormat<T> for Csv {
     #[inline]
     fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw> {
         let Some(columns) = &self.columns else { return self.first_record(item, out) };
-        let (start, mut count, mut in_order) = (out.len(), 0, true);
-        write_cells(item, &mut |cell: Cell<'_>| {
-            in_order &= cell
-                .name
-                .is_none_or(|name| columns.get(count).is_some_and(|column| column == name));
-            count += 1;
-            if in_order { self.style.cell(cell, out) } else { Ok(()) }
-        })?;
-        if !in_order || count != columns.len() && !columns.is_empty() {
+        let start = out.len();
+        let mut row = InOrder { style: &self.style, columns, out, count: 0, holds: true };
+        write_cells(item, &mut row)?;
+        if !row.holds || row.count != columns.len() && !columns.is_empty() {
             out.truncate(start);
             self.by_name(item, out)?;
         }
@@ -163,98 +157,20 @@ impl Csv {
     }
 }
 
-/// How cells and rows are spelled.
-#[derive(Clone)]
-struct Style {
-    dialect: Dialect,
-    spreadsheet: bool,
-    lines: LineLayout,
+/// Writes cells for as long as they come in the order of the columns.
+struct InOrder<'a> {
+    style: &'a Style,
+    columns: &'a [String],
+    out: &'a mut Vec<u8>,
+    count: usize,
+    holds: bool,
 }
 
-impl Style {
-    /// Writes a cell, and a delimiter after it.
-    #[inline]
-    fn cell(&self, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Flaw> {
-        match self.dialect.delimiter.as_bytes() {
-            [delimiter] if !self.spreadsheet && is_plain(cell.text.as_bytes(), *delimiter) => {
-                out.extend_from_slice(cell.text.as_bytes());
-                out.push(*delimiter);
-                Ok(())
-            }
-            _ => self.special_cell(cell, out),
-        }
+impl Cells for InOrder<'_> {
+    #[inline(always)] fn name(&mut self, name: &str) { self.holds &= matches!(self.columns.get(self.count), Some(column) if column == name); }
+
+#[inline(always)] fn cell(&mut self, cell: Cell<'_>) -> Result<(), Flaw> {
+        self.count += 1;
+        if self.holds { self.style.cell(cell, self.out) } else { Ok(()) }
     }
-
-    fn special_cell(&self, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Flaw> {
-        let start = out.len();
-        let guard: &[u8] =
-            if self.spreadsheet && !cell.is_number && is_formula(cell.text) { b"'" } else { b"" };
-        let (text, delimiter) = (cell.text.as_bytes(), self.dialect.delimiter.as_bytes());
-        for part in [guard, text, delimiter] {
-            out.extend_from_slice(part);
-        }
-        let splits = self.dialect.find(&out[start..]) != Some(guard.len() + text.len())
-            || memchr::memchr2(b'\r', b'\n', text).is_some();
-        if !self.dialect.quoting {
-            let flaw = || {
-                Flaw::new("the value holds the delimiter or a line end, and `quoting` is off")
-                    .named(cell.name)
-            };
-            return if splits { Err(flaw()) } else { Ok(()) };
-        }
-        // A spreadsheet may split at another delimiter, and find a formula after it.
-        if splits
-            || text.contains(&b'"')
-            || self.spreadsheet && cell.text.contains([',', ';', '\t'])
-        {
-            out.truncate(start);
-            out.push(b'"');
-            out.extend_from_slice(guard);
-            for part in text.split_inclusive(|byte| *byte == b'"') {
-                out.extend_from_slice(part);
-                out.extend(part.last().filter(|byte| **byte == b'"'));
-            }
-            out.push(b'"');
-            out.extend_from_slice(delimiter);
-        }
-        Ok(())
-    }
-
-    /// Ends the row that began at `start`, whose last cell has a delimiter after it.
-    #[inline]
-    fn end_row(&self, start: usize, out: &mut Vec<u8>) -> Result<(), Flaw> {
-        out.truncate(start.max(out.len().saturating_sub(self.dialect.delimiter.len())));
-        let row = &out[start..];
-        // Bare, these would be read as an empty row, a byte order mark or the end of the file.
-        if self.dialect.is_blank(row)
-            || row.starts_with(BYTE_ORDER_MARK.as_bytes())
-            || row == END_OF_FILE
-        {
-            if !self.dialect.quoting {
-                return Err(Flaw::new(
-                    "the row would not be read back without quotes, and `quoting` is off",
-                ));
-            }
-            let first_end = start + self.dialect.find(row).unwrap_or(row.len());
-            out.insert(first_end, b'"');
-            out.insert(start, b'"');
-        }
-        out.extend_from_slice(self.lines.end.as_bytes());
-        Ok(())
-    }
-}
-
-/// Whether `text` surely needs no quotes.
-#[inline]
-fn is_plain(text: &[u8], delimiter: u8) -> bool {
-    !text
-        .iter()
-        .fold(false, |found, &byte| found | (byte == delimiter) | (byte == b'"') | (byte <= b'\r'))
-}
-
-/// Whether a spreadsheet would compute `text`. A decimal type writes `-1.5` as text, which is safe.
-fn is_formula(text: &str) -> bool {
-    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-    text.starts_with(['\t', '\r', '\n'])
-        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
 }

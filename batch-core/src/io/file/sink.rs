@@ -3,6 +3,8 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -12,13 +14,20 @@ use super::claim::{remove_if_present, try_lock};
 use super::window::Digest;
 use crate::{Context, Result, ensure};
 
+/// How many bytes are worth a sync ahead of the checkpoint.
+const EARLY_SYNC: u64 = 4 << 20;
+
 pub(super) struct Sink {
-    file: File,
+    file: Arc<File>,
     written: Digest,
     synced: u64,
     gzip: bool,
     /// The gzip member being written. One ends at each sync, so the file is whole there.
     member: Option<GzEncoder<Vec<u8>>>,
+    /// A sync on another thread, which leaves the next checkpoint less to wait for.
+    early_sync: Option<JoinHandle<io::Result<()>>>,
+    /// The length when the last sync of either kind began.
+    sync_begun: u64,
 }
 
 impl Sink {
@@ -30,7 +39,7 @@ impl Sink {
     ) -> Result<Self> {
         let file = create(path, permissions)?;
         sync_folder(path)?;
-        Ok(Self { file, written: Digest::default(), synced: 0, gzip, member: None })
+        Ok(Self::new(file, Digest::default(), gzip))
     }
 
     /// The file cut back to `committed`, once those bytes are verified.
@@ -55,7 +64,20 @@ impl Sink {
             sync_folder(path)?;
             file = copy;
         }
-        Ok(Self { file, written: committed, synced: committed.length, gzip, member: None })
+        Ok(Self::new(file, committed, gzip))
+    }
+
+    fn new(file: File, written: Digest, gzip: bool) -> Self {
+        let synced = written.length;
+        Self {
+            file: Arc::new(file),
+            written,
+            synced,
+            gzip,
+            member: None,
+            early_sync: None,
+            sync_begun: synced,
+        }
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -71,7 +93,22 @@ impl Sink {
 
     fn put(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.written.update(bytes);
-        self.file.write_all(bytes)
+        self.file.write_all(bytes)?;
+        if self.written.length - self.sync_begun >= EARLY_SYNC
+            && self.early_sync.as_ref().is_none_or(JoinHandle::is_finished)
+        {
+            self.join_early_sync()?;
+            let file = self.file.clone();
+            self.early_sync = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            self.sync_begun = self.written.length;
+        }
+        Ok(())
+    }
+
+    /// The kernel reports a failure once, so it must be learnt from the sync that met it.
+    fn join_early_sync(&mut self) -> io::Result<()> {
+        let joined = self.early_sync.take().map(JoinHandle::join).transpose();
+        joined.map_err(|_| io::Error::other("a sync panicked"))?.unwrap_or(Ok(()))
     }
 
     /// Makes all that is written durable.
@@ -80,8 +117,9 @@ impl Sink {
             self.put(&member.finish()?)?;
         }
         if self.synced != self.written.length {
+            self.join_early_sync()?;
             self.file.sync_data()?;
-            self.synced = self.written.length;
+            (self.synced, self.sync_begun) = (self.written.length, self.written.length);
         }
         Ok(self.written)
     }

@@ -29,7 +29,9 @@ pub(crate) fn is_gzip(path: &Path) -> bool {
 /// A record as text. `encoding` is that of the file, which the record was decoded from.
 #[inline]
 pub(crate) fn as_text<'a>(record: &'a [u8], encoding: &'static Encoding) -> Result<&'a str, Flaw> {
-    simdutf8::compat::from_utf8(record).map_err(|error| not_in(encoding).at(error.valid_up_to()))
+    simdutf8::basic::from_utf8(record)
+        .or_else(|_| str::from_utf8(record))
+        .map_err(|error| not_in(encoding).at(error.valid_up_to()))
 }
 
 pub(crate) fn not_in(encoding: &'static Encoding) -> Flaw {

@@ -27,7 +27,7 @@ file_reader! {
         unit: WidthUnit,
         /// Whether each record is a line. Default: true.
         line_ends: bool,
-        /// Whether a line may lack its trailing spaces. Default: false.
+        /// Whether a line may have fewer or more trailing spaces than its width. Default: false.
         ragged: bool,
         /// How many lines at the start to pass over. Default: 0.
         skip_lines: usize,
@@ -63,6 +63,7 @@ impl<T> FixedWidthReader<T> {
                 fields,
                 variant: kind.variant.clone(),
                 strict: true,
+                in_order: false,
                 spelling: spelling.clone(),
             };
             (kind, row)
@@ -160,7 +161,6 @@ impl Cutter {
                         record,
                         kind,
                         format.unit,
-                        "; if its trailing spaces were removed, set `ragged`",
                     )
                     .at(record.len()));
                 }
@@ -186,23 +186,20 @@ impl Cutter {
             }
             at += length;
         }
-        // Even spaces may not follow: wide characters could have pushed the fields along.
-        if at < record.len() {
-            Err(wrong_width(record, kind, format.unit, "").at(at))
-        } else {
-            Ok(())
-        }
+        // By default not even spaces may follow: a value that is too wide could have pushed them there.
+        let fits = record[at..].iter().all(|byte| format.ragged && *byte == b' ');
+        if fits { Ok(()) } else { Err(wrong_width(record, kind, format.unit).at(at)) }
     }
 }
 
-fn wrong_width(record: &[u8], kind: &Kind, unit: WidthUnit, hint: &str) -> Flaw {
+fn wrong_width(record: &[u8], kind: &Kind, unit: WidthUnit) -> Flaw {
     let (found, unit) = match unit {
         WidthUnit::Bytes => (record.len(), "bytes"),
         WidthUnit::Chars => {
             (record.iter().filter(|byte| starts_char(**byte)).count(), "characters")
         }
     };
-    let hint = if record.is_ascii() { hint } else { "; check `encoding` and `unit`" };
+    let hint = if record.is_ascii() { "; if only its trailing spaces differ, set `ragged`" } else { "; check `encoding` and `unit`" };
     Flaw::new(format!("the record has {found} {unit}, but `layout` has {}{hint}", kind.width()))
 }
 

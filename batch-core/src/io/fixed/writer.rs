@@ -101,7 +101,7 @@ impl Cells for Filling<'_> {
         let slot = (format.next..slots.len()).chain(earlier).find(fits);
         let flaw = |reason: &str| Flaw::new(reason).named(cell.name);
         let slot = slot.ok_or_else(|| flaw("`layout` has no place for the field"))?;
-        if cell.text.contains(['\r', '\n']) {
+        if !cell.is_number && memchr::memchr2(b'\r', b'\n', cell.text.as_bytes()).is_some() {
             return Err(flaw("the value holds a line end"));
         }
         let start = format.bytes.len();
