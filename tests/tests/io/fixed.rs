@@ -84,7 +84,10 @@ fn a_record_of_the_wrong_width_is_never_read_with_shifted_fields() {
         read("a         x12\n", fixed),
         "in line 1, column 11: `id`: the value is not a whole number",
     );
-    assert_eq!(read("c1        1\nc2          2  \n", |path| fixed(path).ragged(true)), Ok(orders([1, 2])));
+    assert_eq!(
+        read("c1        1\nc2          2  \n", |path| fixed(path).ragged(true)),
+        Ok(orders([1, 2]))
+    );
 }
 
 #[test]

@@ -22,7 +22,8 @@ fn soup(pieces: &'static [&'static str], most: usize) -> impl Strategy<Value = S
 
 /// Text of any length with one character that needs quotes, anywhere in it.
 fn one_awkward_character() -> impl Strategy<Value = String> {
-    (0..16usize, select(&[",", "\"", "\r", "\n"][..]), 0..24usize).prop_map(|(before, awkward, after)| "a".repeat(before) + awkward + &"b".repeat(after))
+    (0..16usize, select(&[",", "\"", "\r", "\n"][..]), 0..24usize)
+        .prop_map(|(before, awkward, after)| "a".repeat(before) + awkward + &"b".repeat(after))
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {

@@ -79,6 +79,17 @@ fn a_bad_line_can_be_skipped_unless_the_file_ends_inside_it() {
 }
 
 #[test]
+fn a_yen_sign_does_not_become_a_backslash_in_shift_jis() {
+    let file =
+        write_bytes(&["¥n ‾ 表¥"], |path| JsonLinesWriter::new(path).encoding("Shift_JIS"))
+            .unwrap();
+    assert_eq!(
+        read(file, |path| JsonLinesReader::<String>::new(path).encoding("Shift_JIS")).unwrap(),
+        ["¥n ‾ 表¥"]
+    );
+}
+
+#[test]
 fn writers_put_an_item_on_a_line() {
     assert_eq!(write(&[1, 2], JsonWriter::new).unwrap(), "[\n1,\n2\n]\n");
     assert_eq!(write(&[0; 0], JsonWriter::new).unwrap(), "[\n]\n");

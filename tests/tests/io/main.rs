@@ -5,6 +5,7 @@ mod csv;
 mod durability;
 mod fixed;
 mod framing;
+mod jobs;
 mod json;
 mod many_files;
 mod support;

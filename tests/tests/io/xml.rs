@@ -36,6 +36,53 @@ fn text_and_attributes_read_back_as_written() {
 }
 
 #[test]
+fn absent_values_read_back_as_absent() {
+    #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+    struct Sparse {
+        #[serde(rename = "@rank", skip_serializing_if = "Option::is_none")]
+        rank: Option<u8>,
+        count: Option<u8>,
+        note: Option<String>,
+        #[serde(default)]
+        tag: Vec<String>,
+    }
+    let absent = Sparse { rank: None, count: None, note: None, tag: vec![] };
+    let items = vec![
+        absent.clone(),
+        Sparse {
+            rank: Some(1),
+            count: Some(2),
+            note: Some("a".into()),
+            tag: vec!["b".into(), "c".into()],
+        },
+    ];
+    let file = write(&items, |path| XmlWriter::new(path, "a", "b")).unwrap();
+    assert_eq!(read(&file, |path| XmlReader::new(path, "b")), Ok(items), "{file}");
+    let nil = "<a xmlns:i='http://www.w3.org/2001/XMLSchema-instance'><b><count i:nil='true'/><note i:nil='true'/></b></a>";
+    assert_eq!(read(nil, |path| XmlReader::new(path, "b")), Ok(vec![absent]));
+}
+
+#[test]
+fn an_empty_element_is_also_empty_text_an_empty_map_or_a_struct_of_defaults() {
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    struct Inner {
+        a: Option<u8>,
+    }
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    struct Outer {
+        text: String,
+        map: std::collections::BTreeMap<String, String>,
+        inner: Inner,
+        unit: (),
+        list: Vec<String>,
+    }
+    let file = "<r><list/><text></text><map/><inner /><unit/><other/><list>a</list></r>";
+    let expected = Outer { list: vec![String::new(), "a".into()], ..Outer::default() };
+    assert_eq!(read(file, |path| XmlReader::new(path, "r")), Ok(vec![expected]));
+}
+
+#[test]
 fn the_writer_makes_one_well_formed_document_or_fails() {
     assert_eq!(
         write(&orders([1]), |path| XmlWriter::new(path, "orders", "order").namespace("urn:a&b"))

@@ -58,7 +58,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
 
     fn try_commit<S: ItemReader + ?Sized>(&mut self, reader: &mut S) -> Result<()> {
         let position = self.position();
-        let (parts, pending) = (&mut *self.parts, &self.pending);
+        let (parts, pending) = (&mut *self.parts, &mut self.pending);
         let mark = |by: String, at: Saved| (!at.is_empty()).then_some(Checkpoint { by, at });
         let mut checkpoints = Checkpoints {
             reader: mark(parts.reader_kind.clone(), Saved::of(&reader.checkpoint()?)?),
@@ -68,6 +68,8 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         };
         if let Some(rejects) = &mut parts.rejects {
             if !pending.rejects.is_empty() {
+                // Write errors are met after the read errors of their chunk, wherever its edges fall.
+                pending.rejects.sort_by_key(|reject| reject.item);
                 rejects.write_all(&pending.rejects, self.step)?;
             }
             checkpoints.rejects = mark(rejects.kind(), rejects.save()?);

@@ -2,7 +2,7 @@
 
 mod array;
 
-use encoding_rs::Encoding;
+use encoding_rs::{EUC_JP, Encoding, SHIFT_JIS};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -56,14 +56,14 @@ impl<T> JsonLinesReader<T> {
 }
 
 impl<T> JsonWriter<T> {
-    fn format(&self, _: &'static Encoding) -> Result<Json<true>> {
-        Ok(Json)
+    fn format(&self, encoding: &'static Encoding) -> Result<Json<true>> {
+        Ok(Json { encoding })
     }
 }
 
 impl<T> JsonLinesWriter<T> {
-    fn format(&self, _: &'static Encoding) -> Result<Json<false>> {
-        Ok(Json)
+    fn format(&self, encoding: &'static Encoding) -> Result<Json<false>> {
+        Ok(Json { encoding })
     }
 }
 
@@ -127,7 +127,9 @@ fn flaw(error: &serde_json::Error, bytes: &[u8]) -> Flaw {
 }
 
 #[derive(Clone)]
-struct Json<const ARRAY: bool>;
+struct Json<const ARRAY: bool> {
+    encoding: &'static Encoding,
+}
 
 impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
     const NAME: &'static str = if ARRAY { "JSON" } else { "JSON Lines" };
@@ -136,7 +138,15 @@ impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
     #[inline]
     fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw> {
         out.extend_from_slice(if ARRAY { b",\n" } else { b"" });
-        serde_json::to_writer(&mut *out, item).map_err(|error| Flaw::new(error.to_string()))?;
+        let written = if self.encoding == SHIFT_JIS || self.encoding == EUC_JP {
+            // These two would be encoded as a backslash and a tilde.
+            serde_json::to_string(item).map(|text| {
+                out.extend(text.replace('¥', "\\u00a5").replace('‾', "\\u203e").bytes())
+            })
+        } else {
+            serde_json::to_writer(&mut *out, item)
+        };
+        written.map_err(|error| Flaw::new(error.to_string()))?;
         out.extend_from_slice(if ARRAY { b"" } else { b"\n" });
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! XML records, by element name.
 
 mod elements;
+mod empty;
+mod token;
 
 use encoding_rs::Encoding;
 use quick_xml::events::Event;
@@ -44,7 +46,7 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Elements {
     fn begin(&self, source: &mut Source) -> Result<Codec<T>> {
         let encoding = source.encoding();
         Ok(Codec::new(self.clone(), move |record| {
-            quick_xml::de::from_str(as_text(record, encoding)?).map_err(|error| {
+            quick_xml::de::from_str(&empty::mark(as_text(record, encoding)?)).map_err(|error| {
                 Flaw::new(without_value(&format!("{:#}", crate::Error::new(error))))
             })
         }))
