@@ -18,3 +18,7 @@ struct FromJsr352;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/from-spring-batch.md")]
 struct FromSpringBatch;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/components.md")]
+struct Components;

@@ -6,5 +6,9 @@ use batch_core::prelude::*;
 use batch_examples::orders;
 
 fn main() -> ExitCode {
-    App::new().job::<orders::OrdersToCsv>().job::<orders::OrdersByFile>().main()
+    App::new()
+        .job::<orders::OrdersToCsv>()
+        .job::<orders::OrdersToJson>()
+        .job::<orders::OrdersByFile>()
+        .main()
 }

@@ -34,6 +34,33 @@ job! {
 }
 
 job! {
+    /// Turns a CSV file of orders into a JSON array of invoices.
+    pub job OrdersToJson(
+        /// The orders.
+        input: PathBuf,
+        /// Where the invoices go.
+        output: PathBuf,
+        /// Records in a chunk; automatic if not given.
+        #[non_identifying]
+        chunk: Option<usize>,
+        /// The input's encoding, if it is not UTF-8.
+        #[non_identifying]
+        encoding: Option<String>,
+        /// How many malformed rows may be skipped.
+        #[non_identifying]
+        skip_limit: u64 = 0,
+    ) {
+        step convert {
+            reader: CsvReader<Order> { path: input, encoding },
+            processor: AddTax,
+            writer: JsonWriter<Invoice> { path: output },
+            chunk: chunk,
+            skip: { on: [MalformedRecord], limit: skip_limit },
+        }
+    }
+}
+
+job! {
     /// Turns many CSV files of orders into as many of invoices, several at a time.
     pub job OrdersByFile(
         /// A glob of the files of orders.

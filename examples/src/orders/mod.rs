@@ -5,7 +5,7 @@ mod files;
 use batch_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::files::{OrdersByFile, OrdersToCsv};
+pub use self::files::{OrdersByFile, OrdersToCsv, OrdersToJson};
 
 /// One row of the input.
 #[derive(Deserialize)]

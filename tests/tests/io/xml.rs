@@ -39,14 +39,16 @@ fn text_and_attributes_read_back_as_written() {
 fn absent_values_read_back_as_absent() {
     #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
     struct Sparse {
-        #[serde(rename = "@rank", skip_serializing_if = "Option::is_none")]
+        #[serde(rename = "@rank")]
         rank: Option<u8>,
         count: Option<u8>,
         note: Option<String>,
         #[serde(default)]
         tag: Vec<String>,
+        #[serde(default)]
+        part: Vec<Sparse>,
     }
-    let absent = Sparse { rank: None, count: None, note: None, tag: vec![] };
+    let absent = Sparse { rank: None, count: None, note: None, tag: vec![], part: vec![] };
     let items = vec![
         absent.clone(),
         Sparse {
@@ -54,11 +56,12 @@ fn absent_values_read_back_as_absent() {
             count: Some(2),
             note: Some("a".into()),
             tag: vec!["b".into(), "c".into()],
+            part: vec![absent.clone()],
         },
     ];
     let file = write(&items, |path| XmlWriter::new(path, "a", "b")).unwrap();
     assert_eq!(read(&file, |path| XmlReader::new(path, "b")), Ok(items), "{file}");
-    let nil = "<a xmlns:i='http://www.w3.org/2001/XMLSchema-instance'><b><count i:nil='true'/><note i:nil='true'/></b></a>";
+    let nil = "<a xmlns:i='http://www.w3.org/2001/XMLSchema-instance'><b><count i:nil='true'/><note i:nil='true'></note></b></a>";
     assert_eq!(read(nil, |path| XmlReader::new(path, "b")), Ok(vec![absent]));
 }
 

@@ -46,9 +46,10 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Elements {
     fn begin(&self, source: &mut Source) -> Result<Codec<T>> {
         let encoding = source.encoding();
         Ok(Codec::new(self.clone(), move |record| {
-            quick_xml::de::from_str(&empty::mark(as_text(record, encoding)?)).map_err(|error| {
-                Flaw::new(without_value(&format!("{:#}", crate::Error::new(error))))
-            })
+            quick_xml::de::from_str(&empty::without_empty_options::<T>(as_text(record, encoding)?))
+                .map_err(|error| {
+                    Flaw::new(without_value(&format!("{:#}", crate::Error::new(error))))
+                })
         }))
     }
 }
