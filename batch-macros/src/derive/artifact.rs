@@ -103,7 +103,7 @@ pub(crate) fn expand(input: &DeriveInput, report: &mut Report) -> syn::Result<To
         .then(|| quote!(__artifact: ::core::marker::PhantomData<fn() -> #ident #arguments>));
     let no_marker = is_generic.then(|| quote!(__artifact: ::core::marker::PhantomData));
     Ok(quote! {
-        #[allow(unused, unreachable_pub, private_bounds, private_interfaces, missing_docs, non_snake_case, clippy::all, clippy::pedantic)]
+        #[allow(unused, unreachable_pub, private_bounds, private_interfaces, non_snake_case, clippy::all, clippy::pedantic)]
         const _: () = {
             use ::batch_core::__private::{self, Fallback as _};
 

@@ -12,6 +12,7 @@ use crate::report::Report;
 use crate::syntax::{argument_of, at, element_of, is_named, owner_of, referent, success_of};
 
 /// A method of a trait that user code can supply.
+#[derive(Clone, Copy)]
 pub(super) struct Hook {
     pub(super) name: &'static str,
     /// The method's arguments before its context.
@@ -275,10 +276,12 @@ impl Call {
     }
 }
 
+pub(super) fn source(text: &str) -> TokenStream {
+    text.parse().expect("the tables of hooks hold Rust")
+}
+
 impl Hook {
     pub(super) fn method(&self, body: &TokenStream) -> TokenStream {
-        let source =
-            |text: &str| text.parse::<TokenStream>().expect("the tables of hooks hold Rust");
         let mut gives: Vec<_> = self.gives.iter().collect();
         gives.dedup_by_key(|given| given.name);
         let names = gives.iter().map(|given| format_ident!("__{}", given.name));

@@ -6,7 +6,7 @@ use syn::{
     GenericArgument, PathArguments, ReturnType, Signature, Type, TypeParamBound, parse_quote,
 };
 
-use super::call::{Call, Context, Given, Hook, Shape};
+use super::call::{Call, Context, Given, Hook, Shape, source};
 use super::{Found, Role};
 use crate::report::Report;
 use crate::syntax::{argument_of, at, bare, success_of};
@@ -25,11 +25,18 @@ const READ: Hook = Hook::new("read", &[]).returning("::core::option::Option<Self
 /// A function that returns an iterator is called when the reader opens.
 pub(super) const ITERATE: Hook = Hook::new("iterate", &[]);
 
+/// What a reader says of itself. These cannot fail, so `returns` is their whole type.
+const FACTS: [Hook; 3] = [
+    Hook::new("origin", &[]).with(Context::None).returning("::batch_core::artifact::Origin"),
+    Hook::new("progress", &[]).with(Context::None).returning("::batch_core::artifact::Progress"),
+    Hook::new("repeats_failed_read", &[]).with(Context::None).returning("bool"),
+];
+
 pub(crate) const READER: Role = Role {
     attribute: "item_reader",
     options: &[],
     main: Some("read"),
-    hooks: &[READ, OPEN, CHECKPOINT, CLOSE],
+    hooks: &[READ, OPEN, CHECKPOINT, CLOSE, FACTS[0], FACTS[1], FACTS[2]],
     implement: reader,
 };
 
@@ -135,10 +142,17 @@ fn reader(found: &Found, report: &mut Report) -> TokenStream {
     };
     let (position, methods) = (position(found, report), found.methods(&[READ, CLOSE]));
     let resumes = found.call("checkpoint").is_some();
+    let facts = FACTS.iter().filter_map(|hook| found.call(hook.name)).map(
+        |Call { hook, ident, value, .. }| {
+            let returns = source(hook.returns);
+            quote!(fn #ident(&self) -> #returns { #value })
+        },
+    );
     let members = quote! {
         type Item = #item;
         #position
         #methods
+        #(#facts)*
         fn resumes(&self) -> bool { #resumes }
     };
     found.implement_trait(quote!(ItemReader), members)

@@ -160,6 +160,12 @@ impl Role {
             let ImplItem::Fn(method) = item else { continue };
             match self.hooks.iter().find(|hook| method.sig.ident == hook.name) {
                 Some(hook) => {
+                    // The macro runs before `cfg` is applied, and would call a method that is gone.
+                    if let Some(cfg) =
+                        method.attrs.iter().find(|attribute| attribute.path().is_ident("cfg"))
+                    {
+                        report.error(cfg, "a hook cannot be conditional; put `#[cfg]` on the `impl`, or inside the hook");
+                    }
                     calls.push(Call::new(hook, &method.sig, None, report));
                     method.attrs.push(call::allowances());
                 }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use batch_core::artifact::Origin;
 use batch_core::prelude::*;
 
 use crate::support::*;
@@ -56,6 +57,32 @@ fn a_function_reader_resumes_by_count_and_a_processor_from_its_checkpoint() {
     assert!(run("1 x").error.unwrap().contains("the reader now has 2 items, but 3 were committed"));
     assert_eq!(run("1 x 2 3 4").status, BatchStatus::Completed);
     assert_eq!(bench.log(), ["[1, 3]", "failure", "[6, 10]"]);
+}
+
+#[test]
+fn a_reader_says_where_a_skipped_record_lay() {
+    #[derive(Artifact)]
+    struct Lines(u32);
+
+    #[item_reader]
+    impl Lines {
+        fn read(&mut self) -> Result<Option<u32>> {
+            self.0 += 1;
+            ensure!(self.0 != 2, "smudged");
+            Ok((self.0 < 4).then_some(self.0))
+        }
+
+        fn origin(&self) -> Origin {
+            Origin { place: Some(format!("line {}", self.0)), record: None }
+        }
+    }
+
+    job! {
+        job Reading { step a { reader: Lines, writer: Show<u32>, skip: { on: [AnyError], limit: 1 } } }
+    }
+    let bench = Bench::of::<Reading>();
+    let skips = bench.operator.skips(bench.run(Reading).id, 0, 10).unwrap();
+    assert_eq!(skips[0].place.as_deref(), Some("line 2"));
 }
 
 #[test]

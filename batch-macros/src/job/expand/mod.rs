@@ -27,9 +27,10 @@ struct Expander<'a> {
 
 pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let Declaration { attributes, visibility, ident, parameters, model, .. } = job;
-    let fields = parameters
-        .iter()
-        .map(|Parameter { attributes, ident, ty, .. }| quote!(#(#attributes)* pub #ident: #ty));
+    let fields = parameters.iter().map(|Parameter { attributes, ident, ty, name, .. }| {
+        let doc = fallback_doc(attributes, "parameter", &name.text);
+        quote!(#(#attributes)* #doc pub #ident: #ty)
+    });
     let fields = if parameters.is_empty() { quote!(;) } else { quote!({ #(#fields),* }) };
     let applies_to_code = |attribute: &&Attribute| {
         ["allow", "deny", "warn", "cfg"].iter().any(|word| attribute.path().is_ident(word))
@@ -37,6 +38,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let code_attributes = attributes.iter().filter(applies_to_code);
 
     let (name, about) = (&model.name.text, documentation(attributes));
+    let doc = fallback_doc(attributes, "job", name);
     let launch_name = job.launch_name.as_ref().map_or_else(|| name.clone(), syn::LitStr::value);
     let expander = Expander { job, mapper: None };
     let (rules, plan) = (expander.rules(), expander.plan());
@@ -53,7 +55,8 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let indexes = (0..parameters.len()).map(syn::Index::from);
     quote! {
         #(#attributes)*
-        #[allow(missing_docs, non_snake_case, unreachable_pub)]
+        #doc
+        #[allow(non_snake_case, unreachable_pub)]
         #visibility struct #ident #fields
 
         #(#code_attributes)*
@@ -93,6 +96,12 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
             }
         };
     }
+}
+
+/// Keeps `missing_docs` quiet about what the user did not write as an item.
+fn fallback_doc(attributes: &[Attribute], what: &str, name: &str) -> Option<TokenStream> {
+    let doc = format!("The {what} `{}`.", name.escape_debug());
+    documentation(attributes).is_empty().then(|| quote!(#[doc = #doc]))
 }
 
 fn definition(parameter: &Parameter) -> TokenStream {

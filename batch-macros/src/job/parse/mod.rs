@@ -8,6 +8,8 @@ mod entries;
 mod step;
 mod value;
 
+use std::collections::HashSet;
+
 use batch_model::{At, Job, Rules};
 use heck::ToKebabCase;
 use proc_macro2::TokenStream;
@@ -63,6 +65,10 @@ pub(crate) fn declaration(input: ParseStream, report: &mut Report) -> syn::Resul
             .collect(),
         ..Job::default()
     };
+    // The checker reports a repeated parameter, and a repeated field would say it twice more.
+    let mut seen = HashSet::new();
+    parameters
+        .retain(|parameter| seen.insert((parameter.ident.clone(), parameter.name.text.clone())));
     const JOB: Entries = Entries {
         owner: "a job",
         keys: &["rules", "name", "restartable", "properties", "listeners"],

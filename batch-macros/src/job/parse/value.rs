@@ -1,6 +1,7 @@
 //! Names, values, artifacts, error classes, and lists of them.
 
 use batch_model::{Artifact, At, Choice, Property, Value};
+use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::parse::ParseStream;
@@ -69,6 +70,14 @@ pub(super) fn artifact(input: ParseStream) -> syn::Result<Artifact<TokenStream>>
         ));
     }
     let name = code(Type::without_plus(input)?);
+    if name.text.chars().all(|c| c.is_lowercase() || c.is_numeric() || c == '_') {
+        let message = format!(
+            "an artifact is named by its type; for the function `{}`, write `{}`",
+            name.text,
+            name.text.to_upper_camel_case()
+        );
+        return Err(syn::Error::new_spanned(name.at, message));
+    }
     let properties = if input.peek(token::Brace) { properties(input)? } else { Vec::new() };
     Ok(Artifact { name, properties })
 }

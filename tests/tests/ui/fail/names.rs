@@ -21,6 +21,14 @@ job! {
         step b { batchlet: Greet { name: "#{jobParameter['input']}" } }
     }
 
+    job FunctionName {
+        step a { batchlet: count_stock }
+    }
+
+    job RepeatedParameter(day: u8, day: u8) {
+        step a { batchlet: Work }
+    }
+
     job StoredSecret(#[secret] token: String) {
         properties: { header: "Bearer #{jobParameters['token']}" },
         step a { batchlet: Work, on "FAILED" => fail("#{jobProperties['header']}") }
