@@ -5,7 +5,7 @@
 
 use std::fmt::{Debug, Display};
 
-use super::checks::Probe;
+use super::probe::Probe;
 use crate::Error;
 use crate::engine::{Class, Filter};
 

@@ -8,6 +8,7 @@ mod joints;
 mod parameters;
 #[doc(hidden)]
 pub mod private;
+mod probe;
 mod property;
 mod recipe;
 mod route;

@@ -11,6 +11,7 @@ pub use super::counted::Counted;
 pub use super::family::{ClassFallback, class, filter, matching, nearest};
 pub use super::joints::*;
 pub use super::parameters::{Parameters, Texts, clone, default_text, write_parameter};
+pub use super::probe::*;
 pub use super::property::{Slot, SlotAt, required};
 pub use super::recipe::*;
 pub use super::scope::{Level, Scope};

@@ -4,7 +4,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Generics, Type, parse_quote};
 
-use super::call::{Call, Context, Given, Hook, Shape};
+use super::call::Call;
+use super::hook::{Context, Given, Hook, Shape};
 use super::{Found, Role};
 use crate::report::Report;
 use crate::syntax::{bare, is_named};

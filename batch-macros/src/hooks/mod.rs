@@ -5,9 +5,13 @@
 
 mod call;
 mod function;
-mod items;
+mod hook;
+mod lifecycle;
 mod listener;
 mod others;
+mod processor;
+mod reader;
+mod writer;
 
 use batch_model::suggest;
 use proc_macro2::TokenStream;
@@ -16,10 +20,13 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Generics, Ident, ImplItem, Item, ItemFn, ItemImpl, Token};
 
-use self::call::{Call, Hook};
-pub(crate) use self::items::{PROCESSOR, READER, WRITER};
+use self::call::Call;
+use self::hook::Hook;
 pub(crate) use self::listener::LISTENER;
 pub(crate) use self::others::{ALGORITHM, ANALYZER, BATCHLET, COLLECTOR, DECIDER, MAPPER, REDUCER};
+pub(crate) use self::processor::PROCESSOR;
+pub(crate) use self::reader::READER;
+pub(crate) use self::writer::WRITER;
 use crate::report::Report;
 use crate::syntax::hint;
 
@@ -129,9 +136,10 @@ impl Role {
                 format!("say which hook this function is, as in `{example}`"),
             );
         }
-        let iterates = self.attribute == READER.attribute && items::returns_iterator(&mut item.sig);
+        let iterates =
+            self.attribute == READER.attribute && reader::returns_iterator(&mut item.sig);
         if iterates {
-            hooks = vec![&items::ITERATE];
+            hooks = vec![&reader::ITERATE];
         }
         // A listener is generic over items in each of its hooks, not in its type.
         let artifact = function::Artifact::new(item, self.attribute != LISTENER.attribute);
@@ -141,7 +149,7 @@ impl Role {
             .collect();
         let found =
             Found { ty: artifact.ty(), generics: artifact.generics.clone(), options, calls };
-        let state = iterates.then(|| items::iterator_state(&found));
+        let state = iterates.then(|| reader::iterator_state(&found));
         let definition = artifact.define(item, state, report);
         call::strip_markers(&mut item.sig);
         let implementation = (self.implement)(&found, report);

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
-use super::call::{Context, Given, Hook, Shape};
-use super::{Found, Role, items};
+use super::hook::{Context, Given, Hook, Shape};
+use super::{Found, Role};
 use crate::report::Report;
 use crate::syntax::{at, first_argument};
 
@@ -81,7 +81,7 @@ pub(crate) const COLLECTOR: Role = role(
     &[Hook::new("collect", &[]).returning("::core::option::Option<Self::Data>")],
     |found, _| {
         let Some(call) = found.call("collect") else { return TokenStream::new() };
-        let (data, value) = items::optional_output(call);
+        let (data, value) = call.optional_output();
         let method = call.method(&value);
         found.implement_trait(quote!(PartitionCollector), quote!(type Data = #data; #method))
     },
