@@ -36,6 +36,8 @@ pub struct Job<P> {
 pub struct Parameter<P> {
     /// Its name at launch and in templates.
     pub name: At<P>,
+    /// Its name in Rust expressions, if the job has any.
+    pub variable: Option<String>,
     /// Whether its value must never be stored or printed.
     pub secret: bool,
 }

@@ -76,16 +76,16 @@ impl<P: Clone> Values<'_, P> {
     }
 
     fn holds_secret(&self, value: &Value<P>) -> bool {
-        let is_secret =
-            |name: &str| self.job.parameters.iter().any(|one| one.secret && one.name.text == name);
+        let secrets = || self.job.parameters.iter().filter(|parameter| parameter.secret);
         match value {
             Value::Code(code) => {
-                code.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_secret)
+                let mut words = code.text.split(|c: char| !c.is_alphanumeric() && c != '_');
+                words.any(|word| secrets().any(|secret| secret.variable.as_deref() == Some(word)))
             }
             Value::Template(template) => {
                 let references = Template::parse(&template.text).unwrap_or_default().references();
                 references.into_iter().any(|(operator, name)| match operator {
-                    Operator::JobParameters => is_secret(name),
+                    Operator::JobParameters => secrets().any(|secret| secret.name.text == name),
                     Operator::JobProperties => self.secret_properties.contains(name),
                     _ => false,
                 })

@@ -202,7 +202,11 @@ impl Lower<'_> {
         for (operator, name) in Template::parse(&source.text).unwrap_or_default().references() {
             if operator == Operator::JobParameters && self.declared.insert(name.to_owned()) {
                 let secret = self.config.secrets.contains(name);
-                self.parameters.push(Parameter { name: At::new(name, source.at), secret });
+                self.parameters.push(Parameter {
+                    name: At::new(name, source.at),
+                    variable: None,
+                    secret,
+                });
             }
         }
         source

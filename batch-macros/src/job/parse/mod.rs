@@ -61,7 +61,11 @@ pub(crate) fn declaration(input: ParseStream, report: &mut Report) -> syn::Resul
         name: At::new(ident.unraw().to_string().to_kebab_case(), ident.to_token_stream()),
         parameters: parameters
             .iter()
-            .map(|p| batch_model::Parameter { name: p.name.clone(), secret: p.secret })
+            .map(|p| batch_model::Parameter {
+                name: p.name.clone(),
+                variable: Some(p.ident.unraw().to_string()),
+                secret: p.secret,
+            })
             .collect(),
         ..Job::default()
     };

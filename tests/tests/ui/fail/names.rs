@@ -33,6 +33,10 @@ job! {
         properties: { header: "Bearer #{jobParameters['token']}" },
         step a { batchlet: Work, on "FAILED" => fail("#{jobProperties['header']}") }
     }
+
+    job SecretInPlan(#[secret] #[name = "api.key"] key: String) {
+        step a { batchlet: Work, partition: { properties: { 0: { url: format!("/v1?key={key}") } } } }
+    }
 }
 
 fn main() {}
