@@ -22,7 +22,10 @@ pub(crate) fn jobs(jobs: &[Imported], types: &Types, sources: &Sources) -> Strin
     }
     code.line("", None);
     code.line("/// The imported jobs, for `App::jobs` and `OperatorBuilder::jobs`.", None);
-    code.line("#[allow(dead_code, reason = \"a program may register its jobs one by one\")]", None);
+    code.line(
+        "#[allow(dead_code, unreachable_pub, reason = \"a program may not use or export it\")]",
+        None,
+    );
     let open = "pub fn imported_jobs() -> Vec<::batch_core::definition::JobDefinition> {";
     code.block(open, None, "}", |code| {
         code.block("vec![", None, "]", |code| {
