@@ -12,13 +12,5 @@ pub use databases::TestDatabase;
 struct JobReference;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/from-jsr-352.md")]
-struct FromJsr352;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/from-spring-batch.md")]
-struct FromSpringBatch;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../docs/components.md")]
 struct Components;

@@ -10,6 +10,8 @@ macro_rules! pages {
 pages! {
     artifacts: "docs/artifacts.md",
     errors_and_restart: "docs/errors-and-restart.md",
+    from_jsr_352: "docs/from-jsr-352.md",
+    from_spring_batch: "docs/from-spring-batch.md",
     jobs: "docs/jobs.md",
     partitions: "docs/partitions.md",
     testing: "docs/testing.md",

@@ -19,7 +19,7 @@ impl Package {
             "[package]\nname = {name:?}\nedition = '2024'\n[workspace]\n\
              [dependencies]\nbatch-core.path = {core:?}\n\
              [build-dependencies]\nbatch-xml-codegen = {{ path = {codegen:?}, default-features = false }}\n\
-             [lints.rust]\nmissing_docs = 'warn'\n[profile.dev]\ndebug = false\n"
+             [lints.rust]\nmissing_docs = 'warn'\nunreachable_pub = 'warn'\n[profile.dev]\ndebug = false\n"
         );
         package.write("Cargo.toml", &manifest);
         package.write("Cargo.lock", &fs::read_to_string(workspace.join("Cargo.lock")).unwrap());
@@ -97,7 +97,7 @@ fn a_build_script_follows_its_folder_and_explains_each_mistake() {
         package.write(
             "src/lib.rs",
             &format!(
-                "//! Jobs.\n#![allow(dead_code)]\n{artifacts}\nbatch_core::include_jobs!();{more}"
+                "//! Jobs.\n#![allow(dead_code)]\nmod jobs {{ {artifacts}\nbatch_core::include_jobs!();{more} }}"
             ),
         );
     };
