@@ -12,6 +12,7 @@ mod include;
 pub mod io;
 pub mod operator;
 mod repository;
+pub mod schedule;
 pub mod testing;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};

@@ -10,6 +10,7 @@
 mod check;
 pub mod graph;
 mod job;
+pub mod schedule;
 mod step;
 mod template;
 mod text;

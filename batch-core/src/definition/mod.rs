@@ -51,6 +51,8 @@ pub struct JobDefinition {
     pub parameters: Vec<ParameterDefinition>,
     /// Gives its steps and transitions, for drawing.
     pub graph: fn() -> Graph,
+    /// Gives the schedules that it declares.
+    pub schedules: fn() -> Vec<crate::schedule::Schedule>,
     #[doc(hidden)]
     pub binder: fn(&Binding<'_>) -> Result<Bound>,
 }

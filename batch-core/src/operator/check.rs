@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::queries::no_such_job;
-use super::{OperatorBuilder, OperatorError, Result, secrets};
+use super::{Operator, OperatorBuilder, OperatorError, Result, secrets};
 use crate::artifact::Resources;
 use crate::definition::{Binding, Bound, JobDefinition};
 
@@ -18,6 +18,17 @@ impl OperatorBuilder {
     pub(crate) fn check(&self, job: &str, parameters: &BTreeMap<String, String>) -> Result<()> {
         bind(self.find(job)?, parameters.clone(), &self.system_properties, &self.resources)
             .map(drop)
+    }
+}
+
+impl Operator {
+    /// Fails as a launch would for its parameters, properties or resources.
+    pub(crate) fn check(
+        &self,
+        job: &JobDefinition,
+        parameters: BTreeMap<String, String>,
+    ) -> Result<()> {
+        bind(job, parameters, &self.0.system_properties, &self.0.resources).map(drop)
     }
 }
 

@@ -7,8 +7,10 @@ use crate::Error;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum OperatorError {
-    #[error("there is no job `{name}`{}", suggestion.as_ref().map(|job| format!("; did you mean `{job}`?")).unwrap_or_default())]
+    #[error("there is no job `{name}`{}", hint(suggestion))]
     NoSuchJob { name: String, suggestion: Option<String> },
+    #[error("there is no schedule `{name}`{}", hint(suggestion))]
+    NoSuchSchedule { name: String, suggestion: Option<String> },
     #[error("there is no execution {execution}")]
     NoSuchExecution { execution: i64 },
     #[error("there is no job instance {instance}")]
@@ -44,12 +46,19 @@ pub enum OperatorError {
     Repository(#[from] Error),
 }
 
+fn hint(suggestion: &Option<String>) -> String {
+    suggestion.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
 impl OperatorError {
     /// Whether the request names something that does not exist.
     pub fn is_not_found(&self) -> bool {
         matches!(
             self,
-            Self::NoSuchJob { .. } | Self::NoSuchExecution { .. } | Self::NoSuchInstance { .. }
+            Self::NoSuchJob { .. }
+                | Self::NoSuchSchedule { .. }
+                | Self::NoSuchExecution { .. }
+                | Self::NoSuchInstance { .. }
         )
     }
 

@@ -17,11 +17,11 @@ use crate::repository::{Identity, JobRecord, JobState, Launching, NewExecution};
 use crate::{BatchStatus, JobContext, JobExecution, Parameter};
 
 /// A bound job that has no execution yet.
-struct Prepared {
-    job: JobDefinition,
+pub(super) struct Prepared {
+    pub(super) job: JobDefinition,
     bound: Bound,
     /// The parameters as they are stored.
-    masked: Vec<Parameter>,
+    pub(super) masked: Vec<Parameter>,
     redo: BTreeSet<String>,
     permit: Permit,
 }
@@ -90,7 +90,7 @@ impl Operator {
         self.spawn(prepared, created)
     }
 
-    fn prepare(
+    pub(super) fn prepare(
         &self,
         job: JobDefinition,
         parameters: BTreeMap<String, String>,
@@ -138,7 +138,7 @@ impl Operator {
         Ok(prepared)
     }
 
-    fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
+    pub(super) fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
         let Prepared { job, bound: Bound { plan, parameters }, redo, permit, .. } = prepared;
         permit.stops_with(record.stop());
         let run = Run::new(
@@ -175,7 +175,7 @@ impl Prepared {
             .or(fixed.then_some(OperatorError::NotRestartable { execution: last.id }))
     }
 
-    fn resume(
+    pub(super) fn resume(
         &self,
         launching: &mut Launching,
         last: &JobExecution,
@@ -187,7 +187,7 @@ impl Prepared {
         self.create(launching, last.instance_id, state).map(Ok)
     }
 
-    fn create(
+    pub(super) fn create(
         &self,
         launching: &mut Launching,
         instance: i64,

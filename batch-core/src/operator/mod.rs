@@ -6,6 +6,7 @@
 mod asynchronous;
 mod builder;
 mod check;
+mod claim;
 mod error;
 mod handle;
 mod launch;
@@ -20,6 +21,7 @@ use parking_lot::RwLock;
 
 pub use self::asynchronous::AsyncOperator;
 pub use self::builder::OperatorBuilder;
+pub(crate) use self::claim::Claim;
 pub use self::error::OperatorError;
 pub use self::handle::JobHandle;
 use self::handle::Running;

@@ -29,9 +29,14 @@ pub(crate) fn add_from_environment(job: &JobDefinition, parameters: &mut BTreeMa
     }
 }
 
+/// Whether what was stored for a parameter leaves a secret out.
+pub(crate) fn is_masked(job: &JobDefinition, name: &str, stored: &str) -> bool {
+    is_secret(job, name) || passwords(stored).any(|password| password == MASK)
+}
+
 /// A parameter's value, given what was stored for it.
 pub(crate) fn reveal(job: &JobDefinition, name: &str, stored: &str) -> Result<String> {
-    if !is_secret(job, name) && passwords(stored).all(|password| password != MASK) {
+    if !is_masked(job, name, stored) {
         return Ok(stored.to_owned());
     }
     let variable = variable(name);
@@ -42,11 +47,13 @@ pub(crate) fn reveal(job: &JobDefinition, name: &str, stored: &str) -> Result<St
 
 /// The parameter as it is stored.
 pub(crate) fn mask(job: &JobDefinition, parameter: &Parameter) -> Parameter {
-    let (value, kind) = match is_secret(job, &parameter.name) {
-        true => (MASK.to_owned(), ParameterKind::String),
-        false => (mask_passwords(&parameter.value), parameter.kind),
-    };
-    Parameter { value, kind, ..parameter.clone() }
+    let kind = if is_secret(job, &parameter.name) { ParameterKind::String } else { parameter.kind };
+    Parameter { value: masked(job, &parameter.name, &parameter.value), kind, ..parameter.clone() }
+}
+
+/// A parameter's value as it is stored.
+pub(crate) fn masked(job: &JobDefinition, name: &str, value: &str) -> String {
+    if is_secret(job, name) { MASK.to_owned() } else { mask_passwords(value) }
 }
 
 /// The text that errors and logs must not hold.

@@ -8,7 +8,8 @@ use crate::artifact::StopSignal;
 use crate::database::{Connection, sql};
 use crate::{BatchStatus, Result};
 
-const OWNER_DIED: &str = "the process that ran this execution ended without finishing it";
+pub(super) const OWNER_DIED: &str =
+    "the process that ran this execution ended without finishing it";
 
 /// How a job or step ended.
 pub(crate) struct Ending {

@@ -3,10 +3,12 @@
 //! Every change that a running job makes is guarded, so an owner that has been displaced can
 //! store nothing.
 
+mod fires;
 mod history;
 mod job;
 mod launch;
 mod owner;
+mod schedules;
 mod schema;
 mod state;
 mod step;
@@ -16,10 +18,12 @@ use std::sync::Arc;
 use anyhow::Context;
 use jiff::Timestamp;
 
+pub(crate) use self::fires::{Attempt, FireRow, FireState};
 pub use self::history::ExecutionFilter;
 pub(crate) use self::job::{Ending, JobRecord};
 pub(crate) use self::launch::{Identity, Launching, NewExecution};
 use self::owner::Owners;
+pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
 pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};
 pub(crate) use self::step::{Commit, EarlierStep, StepRecord};
 use crate::Result;

@@ -2,6 +2,7 @@
 
 mod expand;
 mod parse;
+mod schedule;
 
 use batch_model::{Rules, Severity};
 use proc_macro2::TokenStream;
@@ -30,6 +31,7 @@ fn job(input: ParseStream, report: &mut Report) -> syn::Result<TokenStream> {
     let mut warnings = TokenStream::new();
     // What failed to parse is missing from the model, and the checker would say so again.
     if report.errors() == errors {
+        job.schedules.iter().for_each(|one| one.check(&job.model, &job.parameters, report));
         for finding in batch_model::check(&mut job.model) {
             match (finding.severity, job.model.rules) {
                 (Severity::Error, _) => report.error(finding.at, finding.message),

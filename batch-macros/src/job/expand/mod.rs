@@ -43,6 +43,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let expander = Expander { job, mapper: None };
     let (rules, plan) = (expander.rules(), expander.plan());
     let graph = graph::graph(&batch_model::graph::Graph::of(model));
+    let schedules = job.schedules.iter().map(|schedule| schedule.expand(&launch_name));
     let definitions = parameters.iter().map(definition);
     let idents: Vec<_> = parameters.iter().map(|parameter| &parameter.ident).collect();
     let takes = parameters.iter().enumerate().map(
@@ -75,6 +76,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
                         rules: #rules,
                         parameters: ::std::vec![#(#definitions),*],
                         graph: || #graph,
+                        schedules: || ::std::vec![#(#schedules),*],
                         binder: |__binding| {
                             let mut __parameters = __private::Parameters::new(<Self as ::batch_core::Job>::definition(), __binding);
                             let __values = (#(#takes,)*);

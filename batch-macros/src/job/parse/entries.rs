@@ -8,16 +8,16 @@ use crate::report::Report;
 use crate::syntax::hint;
 
 /// What one kind of braces may hold.
-pub(super) struct Entries {
-    pub(super) owner: &'static str,
+pub(crate) struct Entries {
+    pub(crate) owner: &'static str,
     /// Followed by `:`, and given once.
-    pub(super) keys: &'static [&'static str],
+    pub(crate) keys: &'static [&'static str],
     /// Begin an entry that may be repeated.
-    pub(super) keywords: &'static [&'static str],
+    pub(crate) keywords: &'static [&'static str],
 }
 
 /// Calls `entry` for each entry in the braces, with the input just after its key or keyword.
-pub(super) fn entries(
+pub(crate) fn entries(
     input: ParseStream,
     allowed: &Entries,
     report: &mut Report,

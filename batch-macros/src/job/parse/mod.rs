@@ -19,7 +19,9 @@ use syn::{
     Attribute, Expr, Ident, LitStr, Token, Type, Visibility, ext::IdentExt, parenthesized, token,
 };
 
-use self::entries::{Entries, entries};
+pub(super) use self::entries::{Entries, entries};
+pub(super) use self::value::{braced, name, text};
+use super::schedule::{self, Schedule};
 use crate::report::Report;
 
 syn::custom_keyword!(job);
@@ -32,6 +34,7 @@ pub(crate) struct Declaration {
     pub(crate) ident: Ident,
     pub(crate) launch_name: Option<LitStr>,
     pub(crate) parameters: Vec<Parameter>,
+    pub(crate) schedules: Vec<Schedule>,
     pub(crate) model: Job<TokenStream>,
 }
 
@@ -73,9 +76,10 @@ pub(crate) fn declaration(input: ParseStream, report: &mut Report) -> syn::Resul
     let mut seen = HashSet::new();
     parameters
         .retain(|parameter| seen.insert((parameter.ident.clone(), parameter.name.text.clone())));
+    let mut schedules = Vec::new();
     const JOB: Entries = Entries {
         owner: "a job",
-        keys: &["rules", "name", "restartable", "properties", "listeners"],
+        keys: &["rules", "name", "restartable", "properties", "listeners", "schedule"],
         keywords: &["step", "flow", "split", "decision"],
     };
     entries(input, &JOB, report, |key, input, report| {
@@ -85,11 +89,12 @@ pub(crate) fn declaration(input: ParseStream, report: &mut Report) -> syn::Resul
             "restartable" => model.restartable = Some(value::value(input)?),
             "properties" => model.properties = value::properties(input)?,
             "listeners" => model.listeners = value::listeners(input)?,
+            "schedule" => schedules = schedule::parse(key, input, report)?,
             _ => model.elements.push(element::element(key, input, report)?),
         }
         Ok(())
     })?;
-    Ok(Declaration { attributes, visibility, ident, launch_name, parameters, model })
+    Ok(Declaration { attributes, visibility, ident, launch_name, parameters, schedules, model })
 }
 
 fn parameter(input: ParseStream) -> syn::Result<Parameter> {

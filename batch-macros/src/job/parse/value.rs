@@ -16,7 +16,7 @@ pub(super) fn code(tokens: impl ToTokens) -> At<TokenStream> {
     At::new(show(&tokens), tokens.into_token_stream())
 }
 
-pub(super) fn text(input: ParseStream) -> syn::Result<At<TokenStream>> {
+pub(crate) fn text(input: ParseStream) -> syn::Result<At<TokenStream>> {
     input.parse::<LitStr>().map(|text| At::new(text.value(), text.into_token_stream()))
 }
 
@@ -25,7 +25,7 @@ pub(super) fn name_of(ident: &Ident) -> At<TokenStream> {
 }
 
 /// An identifier, or any text in quotes.
-pub(super) fn name(input: ParseStream) -> syn::Result<At<TokenStream>> {
+pub(crate) fn name(input: ParseStream) -> syn::Result<At<TokenStream>> {
     if input.peek(Ident::peek_any) {
         input.call(Ident::parse_any).map(|ident| name_of(&ident))
     } else if input.peek(LitStr) {
@@ -110,7 +110,7 @@ pub(super) fn class(input: ParseStream) -> syn::Result<At<TokenStream>> {
     input.parse::<Class>().map(|class| code(class.source))
 }
 
-pub(super) fn braced<T>(
+pub(crate) fn braced<T>(
     input: ParseStream,
     item: impl Fn(ParseStream) -> syn::Result<T>,
 ) -> syn::Result<Vec<T>> {
