@@ -6,21 +6,6 @@ use batch_core::{Counts, OperatorError};
 
 use crate::prelude::*;
 
-/// Declares a job twice, and a function that gives the one with each set of rules.
-macro_rules! under_both_rules {
-    (fn $both:ident, job $parameters:tt { $($body:tt)* }) => {
-        fn $both() -> [Subject; 2] {
-            job! {
-                #[derive(Default)]
-                job Safe $parameters { $($body)* }
-                #[derive(Default)]
-                job Standard $parameters { rules: jsr352, $($body)* }
-            }
-            [Subject::native(Safe::default()), Subject::native(Standard::default())]
-        }
-    };
-}
-
 /// Raises an error if told `error`, and else exits with what it is told.
 #[batchlet]
 fn obey(#[property(default)] order: String) -> Result<String> {
@@ -86,6 +71,33 @@ under_both_rules!(fn guarded_flow, job () {
 fn a_flows_transition_cannot_catch_a_failure_inside_it() {
     for job in guarded_flow() {
         job.run(&[]).ends(Failed, "FAILED").ran(&["inner"]);
+    }
+}
+
+under_both_rules!(fn deciding, job (order: String) {
+    flow outer {
+        step first { batchlet: Obey { order } }
+        on "skip" => end("the flow's last outcome"),
+        on "*" => count,
+    }
+    decision count { decider: CountSteps, on "*" => again }
+    decision again { decider: CountSteps, on "*" => judge }
+    decision judge { decider: ReadAction, on "*" => end }
+});
+
+#[test]
+fn a_flow_exits_as_its_last_step_did() {
+    for job in deciding() {
+        job.run(&[("order", "skip")]).ends(Completed, "the flow's last outcome");
+    }
+}
+
+#[test]
+fn a_decision_hands_its_steps_on_and_its_error_fails_the_job() {
+    for job in deciding() {
+        // `ReadAction` finds no action.
+        let run = job.run(&[("order", "go")]).ends(Failed, "DECIDER_EXIT_STATUS*1");
+        assert_eq!(run.events, ["first COMPLETED"; 2]);
     }
 }
 

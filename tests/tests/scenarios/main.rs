@@ -26,8 +26,24 @@ macro_rules! scenarios {
     )*};
 }
 
+/// Declares a job twice, and a function that gives the one with each set of rules.
+macro_rules! under_both_rules {
+    (fn $both:ident, job $parameters:tt { $($body:tt)* }) => {
+        fn $both() -> [Subject; 2] {
+            job! {
+                #[derive(Default)]
+                job Safe $parameters { $($body)* }
+                #[derive(Default)]
+                job Standard $parameters { rules: jsr352, $($body)* }
+            }
+            [Subject::native(Safe::default()), Subject::native(Standard::default())]
+        }
+    };
+}
+
 mod artifacts;
 mod beyond;
+mod call_order;
 mod chunks;
 mod decisions;
 mod invalid;

@@ -206,11 +206,14 @@ where
                 Err(interrupt) => *interrupt.0,
             };
             let closed = self.close(step);
+            if matches!(then, Then::FailAfterCommit) {
+                return Err(failure);
+            }
             let told = call_all(self.listeners(), |one| one.on_chunk_error(&failure.error, step));
             ledger.roll_back();
             ledger.count(Counts { rollback: 1, ..Counts::default() });
             match then {
-                Then::Fail => return Err(failure),
+                Then::Fail | Then::FailAfterCommit => return Err(failure),
                 Then::Replay { after } if step.stop().sleep(after) => closed.and(told)?,
                 Then::Replay { .. } | Then::Stop => break closed.and(told).map(|()| Reached::Stop),
             }

@@ -1,11 +1,12 @@
 //! Commits a chunk: its rejects, every checkpoint, its skips and its counts, together.
 
 use super::recover::Fault;
-use super::{Chunks, Interrupt};
+use super::{Chunks, Interrupt, Then};
 use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Saved};
 use crate::database::Undone;
 use crate::engine::AnyWriter;
 use crate::engine::checkpoint::kind;
+use crate::engine::failure::catching;
 use crate::repository::{Checkpoint, Checkpoints};
 use crate::{Error, Phase, Result};
 
@@ -29,11 +30,15 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         }
         self.policy.committed();
         self.pace.committed();
+        let records = std::mem::take(&mut self.pending).records;
+        catching(|| self.after_commit(records))
+            .map_err(|error: Error| Interrupt(Box::new((error.into(), Then::FailAfterCommit))))
+    }
+
+    fn after_commit(&mut self, records: u64) -> Result<()> {
+        self.parts.algorithm.iter_mut().try_for_each(|algorithm| algorithm.end(self.step))?;
         // The collector's call at the end of the step stands for an empty last chunk.
-        if std::mem::take(&mut self.pending).records > 0 {
-            self.ledger.collect()?;
-        }
-        Ok(())
+        if records > 0 { self.ledger.collect() } else { Ok(()) }
     }
 
     /// All that is pending is lost, with `more` records after it. Only a replay can mend that.

@@ -76,14 +76,18 @@ enum Edge {
     Stop,
 }
 
-/// Why a chunk cannot commit.
+/// Why the chunks cannot go on.
 struct Interrupt(Box<(Failure, Then)>);
 
 /// What follows the rollback.
 #[derive(Clone, Copy)]
 enum Then {
     Fail,
-    Replay { after: Duration },
+    /// The chunk has committed, so there is no rollback.
+    FailAfterCommit,
+    Replay {
+        after: Duration,
+    },
     Stop,
 }
 
@@ -151,7 +155,6 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         }
         if edge != Edge::Full || !self.pace.lets_commit_wait(self.pending.since) {
             self.commit(reader)?;
-            self.parts.algorithm.iter_mut().try_for_each(|algorithm| algorithm.end(step))?;
         }
         Ok(edge)
     }

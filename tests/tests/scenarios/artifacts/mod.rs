@@ -9,6 +9,7 @@ mod inventory;
 mod items;
 mod listeners;
 mod partitions;
+pub(crate) mod probes;
 
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
@@ -53,6 +54,10 @@ impl Log {
         let is_absent = |events: &mut Vec<String>| !events.iter().any(|found| found == event);
         let waited = self.grew.wait_timeout_while(self.events.lock().unwrap(), PATIENCE, is_absent);
         assert!(!waited.unwrap().1.timed_out(), "`{event}` does not happen");
+    }
+
+    fn count(&self, event: &str) -> usize {
+        self.events.lock().unwrap().iter().filter(|found| *found == event).count()
     }
 
     pub(crate) fn take(&self) -> Vec<String> {
