@@ -11,6 +11,7 @@ mod jobs;
 mod program;
 mod progress;
 mod run;
+mod schema;
 mod settings;
 mod show;
 mod signals;
@@ -44,6 +45,7 @@ const COMMANDS: &[Subcommand] = &[
     show::SKIPS,
     jobs::JOBS,
     jobs::GRAPH,
+    schema::SCHEMA,
 ];
 
 /// A program's jobs and resources, and a command line for them.

@@ -1,6 +1,8 @@
 //! The options, given before a command, that describe the operator.
 
-use clap::{Arg, ArgAction, ArgMatches};
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::program::pairs;
 use crate::Result;
@@ -12,7 +14,7 @@ pub(super) struct Setting {
     pub(super) apply: fn(OperatorBuilder, &ArgMatches) -> Result<OperatorBuilder>,
 }
 
-pub(super) const SETTINGS: &[Setting] = &[DATABASE, SYSTEM_PROPERTY];
+pub(super) const SETTINGS: &[Setting] = &[DATABASE, LEASE, SYSTEM_PROPERTY];
 
 const DATABASE: Setting = Setting {
     define: || {
@@ -26,6 +28,21 @@ const DATABASE: Setting = Setting {
     },
     apply: |builder, matches| {
         Ok(matches.get_one::<String>("db").into_iter().fold(builder, OperatorBuilder::database))
+    },
+};
+
+const LEASE: Setting = Setting {
+    define: || {
+        Arg::new("lease")
+            .long("lease")
+            .value_name("SECONDS")
+            .value_parser(value_parser!(u64))
+            .global(true)
+            .help("On a database server, how soon a silent process counts as dead [default: 30]")
+    },
+    apply: |builder, matches| {
+        let lease = matches.get_one("lease").copied().map(Duration::from_secs);
+        Ok(lease.into_iter().fold(builder, OperatorBuilder::lease))
     },
 };
 

@@ -1,5 +1,6 @@
 //! One connection, and what differs between databases in opening it and beginning a transaction.
 
+use anyhow::bail;
 use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
 use diesel::{Connection as _, QueryResult, SqliteConnection};
 
@@ -30,32 +31,34 @@ type Transactions = <Connection as diesel::Connection>::TransactionManager;
 /// SQLite has one writer, and another step's chunk may be slow.
 const SQLITE_LOCK_WAIT_MS: u32 = 600_000;
 
+/// PostgreSQL would wait for ever. This is MySQL's default, and yields to a stated limit.
+pub(super) const BOUND_POSTGRES_LOCK_WAIT: &str =
+    "SELECT set_config('lock_timeout', '50s', true) WHERE current_setting('lock_timeout') = '0'";
+
 impl Connection {
     pub(super) fn open(location: &Location) -> Result<Self> {
-        let mut connection = match location {
-            Location::File(path) => SqliteConnection::establish(&path.to_string_lossy())?,
-            Location::Memory(name) => {
-                SqliteConnection::establish(&format!("file:/{name}?vfs=memdb"))?
-            }
+        match location {
+            Location::File(path) => open_sqlite(&path.to_string_lossy()),
+            Location::Memory(name) => open_sqlite(&format!("file:/{name}?vfs=memdb")),
             #[cfg(feature = "postgres")]
             Location::Server(Dialect::Postgres, url) => {
-                return Ok(Self::Postgres(diesel::PgConnection::establish(url)?));
+                Ok(Self::Postgres(diesel::PgConnection::establish(url)?))
             }
             #[cfg(feature = "mysql")]
             Location::Server(Dialect::Mysql, url) => {
-                return Ok(Self::Mysql(diesel::MysqlConnection::establish(url)?));
+                let mut server = diesel::MysqlConnection::establish(url)?;
+                // A value that does not fit is an error, never cut; and as on PostgreSQL, partitions
+                // take no locks on the gaps between one another's rows.
+                server.batch_execute(
+                    "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES');
+                     SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                )?;
+                Ok(Self::Mysql(server))
             }
             Location::Server(dialect, _) => {
-                anyhow::bail!("this program was built without batch-core's `{dialect}` feature")
+                bail!("this program was built without batch-core's `{dialect}` feature")
             }
-        };
-        connection.batch_execute(&format!(
-            "PRAGMA busy_timeout = {SQLITE_LOCK_WAIT_MS};
-             PRAGMA synchronous = FULL;
-             PRAGMA foreign_keys = ON"
-        ))?;
-        use_write_ahead_log(&mut connection)?;
-        Ok(Self::Sqlite(connection))
+        }
     }
 
     /// The kind of database that it reaches.
@@ -71,33 +74,64 @@ impl Connection {
 
     /// Begins a transaction that will write.
     pub(crate) fn begin(&mut self) -> QueryResult<()> {
+        // On SQLite, taking the lock later could fail at once, without waiting.
+        self.begin_with(if self.dialect() == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" })
+    }
+
+    pub(super) fn begin_with(&mut self, sql: &str) -> QueryResult<()> {
         match self {
-            // Taking the lock later could fail at once, without waiting.
-            Self::Sqlite(sqlite) => {
-                AnsiTransactionManager::begin_transaction_sql(sqlite, "BEGIN IMMEDIATE")
-            }
-            #[cfg(any(feature = "postgres", feature = "mysql"))]
-            _ => Transactions::begin_transaction(self),
+            Self::Sqlite(sqlite) => AnsiTransactionManager::begin_transaction_sql(sqlite, sql),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(server) => AnsiTransactionManager::begin_transaction_sql(server, sql),
+            #[cfg(feature = "mysql")]
+            Self::Mysql(server) => AnsiTransactionManager::begin_transaction_sql(server, sql),
         }
     }
 
-    pub(crate) fn savepoint(&mut self) -> QueryResult<()> {
-        Transactions::begin_transaction(self)
-    }
-
-    /// Commits the innermost savepoint or transaction.
     pub(crate) fn commit(&mut self) -> QueryResult<()> {
         Transactions::commit_transaction(self)
     }
 
-    /// Rolls back the innermost savepoint or transaction.
     pub(crate) fn roll_back(&mut self) -> QueryResult<()> {
         Transactions::rollback_transaction(self)
     }
 
+    /// Whether it is outside any transaction, and has not been found broken.
     pub(super) fn is_reusable(&mut self) -> bool {
         !Transactions::is_broken_transaction_manager(self)
     }
+
+    /// A server closes connections when it restarts, and when they have been idle for long.
+    pub(super) fn answers(&mut self) -> bool {
+        self.dialect() == Dialect::Sqlite || super::sql("SELECT 1").execute(self).is_ok()
+    }
+
+    /// Whether an unquoted `table` names a table or view.
+    pub(crate) fn has_table(&mut self, table: &str) -> QueryResult<bool> {
+        let count = super::sql(match self.dialect() {
+            Dialect::Sqlite => "SELECT COUNT(*) FROM sqlite_master WHERE name = ? COLLATE NOCASE",
+            Dialect::Postgres => {
+                "SELECT COUNT(*) FROM pg_class
+                 WHERE CAST(relname AS TEXT) = lower(?) AND pg_table_is_visible(oid)"
+            }
+            Dialect::Mysql => {
+                "SELECT COUNT(*) FROM information_schema.TABLES
+                 WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?"
+            }
+        });
+        Ok(count.bind(table).first::<i64>(self)? > Some(0))
+    }
+}
+
+fn open_sqlite(path: &str) -> Result<Connection> {
+    let mut connection = SqliteConnection::establish(path)?;
+    connection.batch_execute(&format!(
+        "PRAGMA busy_timeout = {SQLITE_LOCK_WAIT_MS};
+         PRAGMA synchronous = FULL;
+         PRAGMA foreign_keys = ON"
+    ))?;
+    use_write_ahead_log(&mut connection)?;
+    Ok(Connection::Sqlite(connection))
 }
 
 /// SQLite does not wait for the lock that this change needs, so first users can collide.

@@ -18,6 +18,17 @@ pub enum Dialect {
     Mysql,
 }
 
+impl Dialect {
+    /// SQL for the database's own time, in milliseconds since 1970.
+    pub(crate) fn now_millis(self) -> &'static str {
+        match self {
+            Self::Sqlite => "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+            Self::Postgres => "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
+            Self::Mysql => "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+        }
+    }
+}
+
 impl FromStr for Dialect {
     type Err = Error;
 

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Context;
+use anyhow::anyhow;
+use diesel::connection::SimpleConnection;
 use parking_lot::Mutex;
 
-use super::{Connection, Dialect, Location, mask_passwords};
+use super::{Connection, ConnectionLost, Dialect, Location, mask_passwords};
 use crate::Result;
 
 const MOST_IDLE: usize = 8;
@@ -20,6 +22,8 @@ struct Pool {
     shown: String,
     location: Location,
     idle: Mutex<Vec<Connection>>,
+    /// A server that has answered once is worth waiting for.
+    reached: AtomicBool,
     /// A database in memory lasts as long as a connection to it.
     _keeper: Option<Mutex<Connection>>,
 }
@@ -36,19 +40,29 @@ impl Database {
             shown: mask_passwords(url),
             location,
             idle: Mutex::default(),
+            reached: AtomicBool::new(false),
             _keeper: keeper.map(Mutex::new),
         })))
     }
 
     /// A connection of the caller's own, outside any step's transaction.
     pub fn connect(&self) -> Result<PooledConnection> {
-        let idle = self.0.idle.lock().pop();
-        let connection = match idle {
-            Some(connection) => connection,
-            None => Connection::open(&self.0.location)
-                .with_context(|| format!("cannot open the database {self}"))?,
-        };
-        Ok(PooledConnection { connection: Some(connection), database: self.clone() })
+        let idle = std::iter::from_fn(|| self.0.idle.lock().pop());
+        let idle = idle.filter_map(|mut idle| idle.answers().then_some(idle)).next();
+        let connection = idle.map_or_else(|| self.open_connection(), Ok)?;
+        Ok(PooledConnection { connection: Some(connection), database: self.clone(), reset: None })
+    }
+
+    fn open_connection(&self) -> Result<Connection> {
+        let opened = Connection::open(&self.0.location).map_err(|error| {
+            // A driver quotes a URL that it cannot parse.
+            let error = anyhow!(mask_passwords(error.to_string().trim_end()));
+            let was_there = self.0.reached.load(Ordering::Relaxed);
+            let error = if was_there { error.context(ConnectionLost) } else { error };
+            error.context(format!("cannot open the database {self}"))
+        })?;
+        self.0.reached.store(self.dialect() != Dialect::Sqlite, Ordering::Relaxed);
+        Ok(opened)
     }
 
     /// The kind of database that it is.
@@ -74,6 +88,8 @@ impl fmt::Display for Database {
 pub struct PooledConnection {
     connection: Option<Connection>,
     database: Database,
+    /// The SQL that takes back its user's settings.
+    pub(super) reset: Option<String>,
 }
 
 impl Deref for PooledConnection {
@@ -93,8 +109,11 @@ impl DerefMut for PooledConnection {
 impl Drop for PooledConnection {
     fn drop(&mut self) {
         let Some(mut connection) = self.connection.take() else { return };
+        let clean = (connection.is_reusable() || connection.roll_back().is_ok())
+            && connection.is_reusable()
+            && self.reset.as_ref().is_none_or(|reset| connection.batch_execute(reset).is_ok());
         let mut idle = self.database.0.idle.lock();
-        if idle.len() < MOST_IDLE && connection.is_reusable() {
+        if clean && idle.len() < MOST_IDLE {
             idle.push(connection);
         }
     }

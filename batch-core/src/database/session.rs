@@ -3,15 +3,24 @@
 //! Nothing is opened or begun until it is needed. A call that is guarded can be undone alone:
 //! its first use of the transaction takes a savepoint.
 
-use super::failure::classify;
-use super::{Connection, Database, PooledConnection, aborts_transaction};
-use crate::{Error, Result};
+use diesel::connection::SimpleConnection;
+
+use super::failure::{Loss, classify};
+use super::{
+    Connection, ConnectionLost, Database, Dialect, Label, PooledConnection, aborts_transaction,
+    patiently,
+};
+use crate::{Error, Fatal, Result};
 
 pub(crate) struct Session {
     database: Database,
+    /// Lets a successor end this session's transaction.
+    pub(crate) label: Option<Label>,
     connection: Option<PooledConnection>,
     in_transaction: bool,
     savepoint: Savepoint,
+    /// Deferred constraints are checked at once, until the next commit.
+    immediate: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +39,14 @@ pub(crate) struct Undone {
 
 impl Session {
     pub(crate) fn new(database: Database) -> Self {
-        Self { database, connection: None, in_transaction: false, savepoint: Savepoint::Unwanted }
+        Self {
+            database,
+            label: None,
+            connection: None,
+            in_transaction: false,
+            savepoint: Savepoint::Unwanted,
+            immediate: false,
+        }
     }
 
     pub(crate) fn connected(&mut self) -> Option<&mut Connection> {
@@ -44,14 +60,42 @@ impl Session {
 
     pub(crate) fn transaction(&mut self) -> Result<&mut Connection> {
         if !self.in_transaction {
-            self.connection()?.begin()?;
+            // Nothing is lost with a connection that broke between two transactions.
+            patiently(|| self.begin().inspect_err(|_| self.connection = None))?;
             self.in_transaction = true;
         }
         if self.savepoint == Savepoint::Wanted {
-            self.connection()?.savepoint()?;
+            self.connection()?.batch_execute("SAVEPOINT batch_call")?;
             self.savepoint = Savepoint::Taken;
         }
         self.connection()
+    }
+
+    fn begin(&mut self) -> Result<()> {
+        let connection = self.connection.take().map_or_else(|| self.database.connect(), Ok)?;
+        let connection = self.connection.insert(connection);
+        match &self.label {
+            Some(label) => label.begin(connection)?,
+            None => connection.begin()?,
+        }
+        if self.immediate {
+            connection.batch_execute("SET CONSTRAINTS ALL IMMEDIATE")?;
+        }
+        Ok(())
+    }
+
+    /// Makes the next transaction check deferred constraints at once, so that a bad item fails
+    /// its own write and not the commit. Returns whether that could find what `error` is about.
+    pub(crate) fn stop_deferring(&mut self, error: &Error) -> bool {
+        let violated = match error.downcast_ref() {
+            Some(diesel::result::Error::DatabaseError(_, info)) => {
+                info.sqlstate().is_some_and(|state| state.as_str().starts_with("23"))
+            }
+            _ => false,
+        };
+        violated
+            && self.database.dialect() == Dialect::Postgres
+            && !std::mem::replace(&mut self.immediate, true)
     }
 
     pub(crate) fn in_transaction(&self) -> bool {
@@ -67,7 +111,7 @@ impl Session {
     #[inline]
     pub(crate) fn keep(&mut self) -> Result<()> {
         if self.savepoint == Savepoint::Taken {
-            self.connection()?.commit()?;
+            self.connection()?.batch_execute("RELEASE SAVEPOINT batch_call")?;
         }
         self.savepoint = Savepoint::Unwanted;
         Ok(())
@@ -76,16 +120,45 @@ impl Session {
     /// Takes back what the call that failed with `error` did in the transaction.
     pub(crate) fn undo(&mut self, error: Error) -> Undone {
         let error = classify(error);
-        let taken = std::mem::replace(&mut self.savepoint, Savepoint::Unwanted) == Savepoint::Taken;
-        let aborted = aborts_transaction(&error)
-            || taken && self.connected().is_none_or(|connection| connection.roll_back().is_err());
-        Undone { error, aborted }
+        let savepoint = std::mem::replace(&mut self.savepoint, Savepoint::Unwanted);
+        if aborts_transaction(&error) {
+            return Undone { error, aborted: true };
+        }
+        let Some(connection) = self.connected().filter(|_| savepoint == Savepoint::Taken) else {
+            return Undone { error, aborted: false };
+        };
+        let undo = "ROLLBACK TO SAVEPOINT batch_call; RELEASE SAVEPOINT batch_call";
+        match connection.batch_execute(undo).map_err(|failed| Loss::of(&failed)) {
+            Ok(()) => Undone { error, aborted: false },
+            Err(Some(loss)) => Undone { error: loss.mark(error), aborted: true },
+            Err(None) => Undone { error, aborted: true },
+        }
     }
 
     pub(crate) fn commit(&mut self) -> Result<()> {
         if self.in_transaction {
-            self.connection()?.commit()?;
-            self.in_transaction = false;
+            self.connection()?.commit().map_err(|error| classify(error.into()))?;
+        }
+        (self.in_transaction, self.immediate) = (false, false);
+        Ok(())
+    }
+
+    /// Commits. If the connection is lost before the answer comes, `landed` finds out on a new one
+    /// whether the commit was made; it must first lock a row that the transaction changed.
+    pub(crate) fn commit_or_find_out(
+        &mut self,
+        landed: impl FnMut(&mut Connection) -> Result<bool>,
+    ) -> Result<()> {
+        if let Err(error) = self.commit() {
+            if !error.is::<ConnectionLost>() {
+                return Err(error);
+            }
+            self.roll_back();
+            let unknown = "the connection was lost in a commit, whose outcome a restart will learn";
+            if !self.database.write(landed).map_err(|e| Fatal::wrap(e.context(unknown)))? {
+                return Err(error);
+            }
+            self.immediate = false;
         }
         Ok(())
     }
@@ -94,8 +167,11 @@ impl Session {
     pub(crate) fn roll_back(&mut self) {
         if let Some(mut connection) = self.connection.take()
             && self.in_transaction
+            && connection.roll_back().is_err()
+            && !connection.answers()
         {
-            drop(connection.roll_back());
+            // The server may not have noticed, and would keep the transaction's locks.
+            self.label.iter().for_each(|label| label.evict(&self.database));
         }
         self.in_transaction = false;
         self.savepoint = Savepoint::Unwanted;

@@ -14,12 +14,13 @@ use diesel::{QueryResult, RunQueryDsl};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Connection, MultiBackend};
+use super::{Connection, Dialect, MultiBackend};
 
 pub(crate) fn sql<'a>(text: impl Into<Cow<'a, str>>) -> Sql<'a> {
     Sql { text: text.into(), values: Vec::new() }
 }
 
+#[derive(Clone)]
 pub(crate) struct Sql<'a> {
     text: Cow<'a, str>,
     values: Vec<Value<'a>>,
@@ -28,7 +29,11 @@ pub(crate) struct Sql<'a> {
 impl<'a> Sql<'a> {
     /// Gives the next `?` its value.
     pub(crate) fn bind(mut self, value: impl Into<Value<'a>>) -> Self {
-        self.values.push(value.into());
+        self.values.push(match value.into() {
+            // PostgreSQL's text cannot hold it.
+            Value::Text(Some(text)) if text.contains('\0') => text.replace('\0', "\u{FFFD}").into(),
+            value => value,
+        });
         self
     }
 
@@ -40,7 +45,29 @@ impl<'a> Sql<'a> {
 
     /// The number of rows matched.
     pub(crate) fn execute(self, connection: &mut Connection) -> QueryResult<usize> {
+        self.check_size(connection)?;
         Typed::<()>(self, PhantomData).execute(connection)
+    }
+
+    /// MySQL hangs up on a statement that is too long, which would pass for a lost connection.
+    fn check_size(&self, connection: &mut Connection) -> QueryResult<()> {
+        let lengths = self.values.iter().map(|value| match value {
+            Value::Text(Some(text)) => text.len() as u64,
+            _ => 0,
+        });
+        let size = lengths.sum::<u64>() + 1024;
+        if size < 1 << 20 || connection.dialect() != Dialect::Mysql {
+            return Ok(());
+        }
+        match sql("SELECT CAST(@@max_allowed_packet AS SIGNED)").first::<i64>(connection)? {
+            Some(limit) if size > limit.unsigned_abs() => {
+                let text = format!(
+                    "{size} bytes cannot be stored: the server's `max_allowed_packet` is {limit}"
+                );
+                Err(diesel::result::Error::SerializationError(text.into()))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn load<R: Row>(self, connection: &mut Connection) -> QueryResult<Vec<R>>
@@ -61,6 +88,7 @@ impl<'a> Sql<'a> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum Value<'a> {
     Integer(Option<i64>),
     Real(f64),
@@ -85,6 +113,7 @@ values! {
     f64: |value| Self::Real(value);
     &'a str: |value| Self::from(Some(value));
     &'a String: |value| Self::from(value.as_str());
+    Cow<'a, str>: |value| Self::Text(Some(value));
     String: |value| Self::Text(Some(value.into()));
     Option<&'a str>: |value| Self::Text(value.map(Cow::Borrowed));
     jiff::Timestamp: |value| Self::from(Some(value));

@@ -28,6 +28,13 @@ impl Ledger<'_> {
         self.run.rules == Rules::Safe
     }
 
+    /// Shuts out the step's earlier owners, and takes up their last commit.
+    pub(super) fn take_over(&mut self) -> Result<()> {
+        self.record.take_over(&mut self.step.session.borrow_mut(), &mut self.state)?;
+        self.step.data.replace(self.state.data.clone());
+        Ok(())
+    }
+
     /// Commits the step's transaction with its data, and with what `advance` changes.
     pub(super) fn commit(
         &mut self,

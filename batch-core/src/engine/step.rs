@@ -46,18 +46,14 @@ pub(super) fn run_step(
     job: &JobContext,
     id: &str,
     plan: &StepPlan,
-    state: StepState,
+    mut state: StepState,
     part: Option<Part>,
 ) -> Result<(StepExecution, StepState)> {
     let name = part.as_ref().map_or(id.to_owned(), |part| partition_name(id, part.index));
     let _span = tracing::info_span!("step", step = name).entered();
     let properties = (plan.properties)(part.as_ref().map(|part| &part.value))?;
     let database = run.database(plan.database.as_deref())?;
-    let record = run.repository.start_step(job.execution_id(), &name, &state)?;
-    match state.position {
-        0 => tracing::info!("step started"),
-        position => tracing::info!("step resumes after item {position}"),
-    }
+    let record = run.repository.start_step(job.execution_id(), &name, &database, &mut state)?;
 
     let info = StepInfo {
         job: job.clone(),
@@ -88,6 +84,11 @@ struct Life<'a> {
 
 impl<'a> Life<'a> {
     fn live(&mut self, plan: &StepPlan, part: Option<Part<'a>>) -> Result<BatchStatus, Failure> {
+        self.ledger.take_over()?;
+        match self.ledger.state.position {
+            0 => tracing::info!("step started"),
+            position => tracing::info!("step resumes after item {position}"),
+        }
         let step = self.ledger.step;
         let mut body: Box<dyn Body> = match (&plan.partition, part) {
             (Some(partitioning), None) => Box::new(Manager::build(plan, partitioning, step)?),

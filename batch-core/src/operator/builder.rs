@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::anyhow;
 use parking_lot::RwLock;
@@ -19,6 +20,7 @@ pub struct OperatorBuilder {
     pub(crate) jobs: Vec<JobDefinition>,
     pub(super) resources: Resources,
     pub(crate) database: String,
+    lease: Duration,
     pub(crate) adjust: Option<Adjust>,
     pub(super) system_properties: BTreeMap<String, String>,
 }
@@ -30,6 +32,7 @@ impl Default for OperatorBuilder {
             adjust: None,
             resources: Resources::default(),
             database: "batch.db".to_owned(),
+            lease: Duration::from_secs(30),
             system_properties: BTreeMap::new(),
         }
     }
@@ -63,6 +66,12 @@ impl OperatorBuilder {
         Self { database: url.into(), ..self }
     }
 
+    /// How long an execution on a database server stays this process's without a sign of life:
+    /// from a second to a day, and 30 seconds by default. Then another process may take it over.
+    pub fn lease(self, lease: Duration) -> Self {
+        Self { lease, ..self }
+    }
+
     /// Sets what `#{systemProperties['name']}` gives.
     pub fn system_property(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.system_properties.insert(name.into(), value.into());
@@ -78,9 +87,12 @@ impl OperatorBuilder {
                 return Err(OperatorError::Invalid(anyhow!("two jobs are named `{name}`")));
             }
         }
+        if !(1..=86_400).contains(&self.lease.as_secs()) {
+            return Err(OperatorError::Invalid(anyhow!("a lease lasts from a second to a day")));
+        }
         let database = Database::open(&self.database).map_err(OperatorError::Invalid)?;
         Ok(Operator(Arc::new(Shared {
-            repository: Repository::open(database)?,
+            repository: Repository::open(database, self.lease)?,
             jobs: RwLock::new(jobs),
             resources: self.resources,
             system_properties: self.system_properties,

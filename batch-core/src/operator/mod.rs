@@ -90,7 +90,7 @@ impl Operator {
     pub fn stop(&self, execution: i64) -> Result<()> {
         let status = self.execution(execution)?.status;
         if status.is_running() && self.repository().request_stop(execution)? {
-            return Ok(self.repository().recover(execution)?);
+            return Ok(self.repository().recover_if_dead(execution)?);
         }
         Err(OperatorError::NotRunning { execution })
     }

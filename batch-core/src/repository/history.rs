@@ -81,13 +81,6 @@ impl Repository {
         Ok(self.executions(&ExecutionFilter { id: Some(id), ..Default::default() })?.pop())
     }
 
-    pub(crate) fn status(&self, execution: i64) -> Result<Option<BatchStatus>> {
-        let query = sql("SELECT STATUS FROM BATCH_JOB_EXECUTION WHERE JOB_EXECUTION_ID = ?");
-        let status =
-            self.read(|connection| Ok(query.bind(execution).first::<String>(connection)?))?;
-        status.map(|status| status.parse()).transpose()
-    }
-
     pub(crate) fn job_names(&self) -> Result<Vec<String>> {
         self.read(|connection| {
             // One index probe a name, where DISTINCT would read every instance.
@@ -213,11 +206,13 @@ fn steps(connection: &mut Connection, column: &str, id: i64) -> Result<Vec<Store
     type Columns =
         (i64, i64, String, Statuses, Counters, DateTime, Option<DateTime>, Option<String>);
     let query = sql(format!(
-        "SELECT S.STEP_EXECUTION_ID, S.JOB_EXECUTION_ID, S.STEP_NAME, S.STATUS, S.EXIT_CODE,
-             S.EXIT_MESSAGE, S.READ_COUNT, S.FILTER_COUNT, S.WRITE_COUNT, S.COMMIT_COUNT,
+        "SELECT S.STEP_EXECUTION_ID, S.JOB_EXECUTION_ID, S.STEP_NAME,
+             CASE WHEN S.STATUS = 'STARTED' AND E.STATUS = 'STOPPING' THEN E.STATUS ELSE S.STATUS END,
+             S.EXIT_CODE, S.EXIT_MESSAGE, S.READ_COUNT, S.FILTER_COUNT, S.WRITE_COUNT, S.COMMIT_COUNT,
              S.ROLLBACK_COUNT, S.READ_SKIP_COUNT, S.PROCESS_SKIP_COUNT, S.WRITE_SKIP_COUNT,
              S.START_TIME, S.END_TIME, C.SHORT_CONTEXT
          FROM BATCH_STEP_EXECUTION S
+         JOIN BATCH_JOB_EXECUTION E ON E.JOB_EXECUTION_ID = S.JOB_EXECUTION_ID
          LEFT JOIN BATCH_STEP_EXECUTION_CONTEXT C ON C.STEP_EXECUTION_ID = S.STEP_EXECUTION_ID
          WHERE S.{column} = ? ORDER BY S.STEP_EXECUTION_ID"
     ));

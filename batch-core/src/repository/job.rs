@@ -1,11 +1,12 @@
 //! The changes to a job execution's row: by its owner, by an operator, and after a crash.
 
 use anyhow::ensure;
+use jiff::Timestamp;
 
 use super::owner::Owner;
-use super::{Displaced, JobState, RUNNING, Repository, now};
+use super::{Displaced, JobState, RUNNING, Repository, clipped, history, now, step};
 use crate::artifact::StopSignal;
-use crate::database::{Connection, sql};
+use crate::database::{Connection, Dialect, aborts_transaction, sql};
 use crate::{BatchStatus, Result};
 
 pub(super) const OWNER_DIED: &str =
@@ -16,6 +17,13 @@ pub(crate) struct Ending {
     pub(crate) status: BatchStatus,
     pub(crate) exit_status: String,
     pub(crate) error: Option<String>,
+}
+
+impl Ending {
+    fn failed(error: String) -> Self {
+        let status = BatchStatus::Failed;
+        Self { status, exit_status: status.to_string(), error: Some(error) }
+    }
 }
 
 /// An execution that this process owns.
@@ -36,6 +44,7 @@ impl JobRecord {
     }
 
     pub(crate) fn start(&mut self) -> Result<()> {
+        self.owner.watch(&self.repository)?;
         self.repository.write(|connection| {
             hold(connection, self.id)?;
             sql("UPDATE BATCH_JOB_EXECUTION SET START_TIME = ?,
@@ -45,16 +54,36 @@ impl JobRecord {
             .bind(self.id)
             .execute(connection)?;
             Ok(())
-        })?;
-        self.owner.watch(&self.repository)
+        })
     }
 
     pub(crate) fn end(&self, ending: &Ending, state: &JobState) -> Result<()> {
-        self.repository.write(|connection| {
-            hold(connection, self.id)?;
-            save_state(connection, self.id, state)?;
-            end_with_steps(connection, self.id, ending)
-        })
+        let ended = self.repository.database.write_once(
+            |connection| {
+                hold(connection, self.id)?;
+                save_state(connection, self.id, state)?;
+                end_with_steps(connection, self.id, ending)
+            },
+            |connection, &end| {
+                let same = sql("UPDATE BATCH_JOB_EXECUTION SET VERSION = VERSION
+                     WHERE JOB_EXECUTION_ID = ? AND END_TIME = ?");
+                // The first statement waits for the commit that the second looks for.
+                try_hold(connection, self.id)?;
+                Ok(same.bind(self.id).bind(end).execute(connection)? == 1)
+            },
+        );
+        match ended {
+            Ok(_) => self.owner.ended(),
+            Err(error) if error.is::<Displaced>() || aborts_transaction(&error) => {
+                return Err(error);
+            }
+            // The database has refused a value, and will take this.
+            Err(error) => {
+                let why = format!("the end of this execution could not be stored: {error:#}");
+                self.repository.fail(self.id, &why)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -86,8 +115,12 @@ pub(super) fn save_state(
 
 /// Ends an execution. A step that is still running has lost its owner: it fails, and its new
 /// version keeps that owner from ever committing again.
-fn end_with_steps(connection: &mut Connection, execution: i64, ending: &Ending) -> Result<()> {
-    let (now, error) = (now(), ending.error.as_deref().unwrap_or_default());
+fn end_with_steps(
+    connection: &mut Connection,
+    execution: i64,
+    ending: &Ending,
+) -> Result<Timestamp> {
+    let (now, error) = (now(), &*clipped(ending.error.as_deref().unwrap_or_default()));
     sql(format!(
         "UPDATE BATCH_STEP_EXECUTION SET VERSION = VERSION + 1, STATUS = 'FAILED',
              EXIT_CODE = 'FAILED', EXIT_MESSAGE = ?, END_TIME = ?, LAST_UPDATED = ?
@@ -102,52 +135,71 @@ fn end_with_steps(connection: &mut Connection, execution: i64, ending: &Ending) 
          SET STATUS = ?, EXIT_CODE = ?, EXIT_MESSAGE = ?, END_TIME = ?, LAST_UPDATED = ?
          WHERE JOB_EXECUTION_ID = ?")
     .bind(ending.status.as_str())
-    .bind(&ending.exit_status)
+    .bind(clipped(&ending.exit_status))
     .bind(error)
     .bind(now)
     .bind(now)
     .bind(execution)
     .execute(connection)?;
-    Ok(())
+    sql("DELETE FROM BATCH_LEASE WHERE JOB_EXECUTION_ID = ?")
+        .bind(execution)
+        .execute(connection)?;
+    Ok(now)
 }
 
 impl Repository {
     /// Finds out whether a running execution's owner is alive, and marks it FAILED if not.
+    /// On a server that takes until its lease is renewed, or lapses.
     pub(crate) fn recover(&self, execution: i64) -> Result<()> {
-        if self.owners.is_alive(execution)? {
-            return Ok(());
-        }
-        let status = BatchStatus::Failed;
-        let died =
-            Ending { status, exit_status: status.to_string(), error: Some(OWNER_DIED.into()) };
-        self.write(|connection| {
-            if try_hold(connection, execution)? {
+        self.owners.await_verdict(&self.database, execution)?;
+        self.recover_if_dead(execution)
+    }
+
+    /// Marks a running execution FAILED if its owner is already known to be dead.
+    pub(crate) fn recover_if_dead(&self, execution: i64) -> Result<()> {
+        if self.owners.is_gone(&self.database, execution)? {
+            if self.fail(execution, OWNER_DIED)? {
                 tracing::warn!("execution {execution} has lost its process, and is marked FAILED");
-                end_with_steps(connection, execution, &died)?;
             }
-            Ok(())
-        })?;
-        self.owners.forget(execution);
+            self.owners.forget(execution);
+        }
         Ok(())
     }
 
-    /// Asks the owner to stop, and returns whether the execution was running. Only the owner
-    /// writes STOPPED, and step versions stay as they are, so no commit is disturbed.
-    pub(crate) fn request_stop(&self, execution: i64) -> Result<bool> {
-        let told = self.owners.signal_stop(execution)?;
-        let marked = self.write(|connection| {
+    /// Ends an execution without its owner, and returns whether it was running.
+    pub(super) fn fail(&self, execution: i64, why: &str) -> Result<bool> {
+        self.write(|connection| {
             if !try_hold(connection, execution)? {
                 return Ok(false);
             }
-            for table in ["BATCH_JOB_EXECUTION", "BATCH_STEP_EXECUTION"] {
-                sql(format!(
-                    "UPDATE {table} SET STATUS = 'STOPPING'
+            if connection.dialect() != Dialect::Sqlite {
+                let running = sql(format!(
+                    "SELECT STEP_EXECUTION_ID FROM BATCH_STEP_EXECUTION
                      WHERE JOB_EXECUTION_ID = ? AND STATUS IN {RUNNING}"
-                ))
-                .bind(execution)
-                .execute(connection)?;
+                ));
+                for id in running.bind(execution).load::<i64>(connection)? {
+                    if let Ok(state) = history::step(connection, id)?.1 {
+                        step::label(&state, id).evict(&self.database);
+                    }
+                }
             }
+            end_with_steps(connection, execution, &Ending::failed(why.to_owned()))?;
             Ok(true)
+        })
+    }
+
+    /// Asks the owner to stop, and returns whether the execution was running. Only the owner
+    /// writes STOPPED, and no step's row is touched, so this neither waits for a chunk nor
+    /// disturbs one.
+    pub(crate) fn request_stop(&self, execution: i64) -> Result<bool> {
+        let told = self.owners.signal_stop(execution)?;
+        let marked = self.write(|connection| {
+            let mark = sql(format!(
+                "UPDATE BATCH_JOB_EXECUTION
+                 SET VERSION = VERSION + 1, STATUS = 'STOPPING', LAST_UPDATED = ?
+                 WHERE JOB_EXECUTION_ID = ? AND STATUS IN {RUNNING}"
+            ));
+            Ok(mark.bind(now()).bind(execution).execute(connection)? == 1)
         })?;
         Ok(told || marked)
     }

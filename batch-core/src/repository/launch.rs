@@ -3,10 +3,12 @@
 
 use std::fmt::Write;
 
+use anyhow::ensure;
 use jiff::Timestamp;
 
-use super::schema::Sequence;
-use super::{JobRecord, JobState, Repository, history, now};
+use super::job::OWNER_DIED;
+use super::sequence::Sequence;
+use super::{JobRecord, JobState, Repository, history, lease, now};
 use crate::database::{Connection, sql};
 use crate::{JobExecution, Parameter, ParameterKind, Result};
 
@@ -65,6 +67,8 @@ pub(crate) struct NewExecution<'a> {
 pub(crate) struct Launching<'a> {
     repository: &'a Repository,
     pub(crate) connection: &'a mut Connection,
+    /// The execution that it has created, and its owner's name.
+    created: Option<(i64, String)>,
 }
 
 impl Repository {
@@ -72,15 +76,29 @@ impl Repository {
         &self,
         mut decide: impl FnMut(&mut Launching) -> Result<T>,
     ) -> Result<T> {
-        self.write(|connection| {
-            sql("UPDATE BATCH_SCHEMA SET VERSION = VERSION").execute(connection)?;
-            decide(&mut Launching { repository: self, connection })
-        })
+        let take_turn = |connection: &mut Connection| {
+            sql("UPDATE BATCH_SCHEMA SET VERSION = VERSION").execute(connection)
+        };
+        let launched = self.database.write_once(
+            |connection| {
+                take_turn(connection)?;
+                let mut launching = Launching { repository: self, connection, created: None };
+                Ok((decide(&mut launching)?, launching.created))
+            },
+            |connection, (_, created)| {
+                let Some((execution, owner)) = created else { return Ok(false) };
+                take_turn(connection)?;
+                lease::is_held_by(connection, *execution, owner)
+            },
+        );
+        Ok(launched?.0)
     }
 
     /// The newest execution of the newest instance with this identity.
     pub(crate) fn newest_execution(&self, identity: &Identity) -> Result<Option<JobExecution>> {
-        self.read(|connection| Launching { repository: self, connection }.newest(identity))
+        self.read(|connection| {
+            Launching { repository: self, connection, created: None }.newest(identity)
+        })
     }
 }
 
@@ -107,7 +125,16 @@ impl Launching<'_> {
              WHERE E.JOB_INSTANCE_ID = ? AND (S.COMMIT_COUNT > 0 OR S.STATUS = 'COMPLETED') LIMIT 1")
         .bind(instance)
         .first(self.connection)?;
-        Ok(step.is_some())
+        // A step that died may have committed in its own database, and not yet here.
+        let died: Vec<i64> = sql("SELECT S.STEP_EXECUTION_ID FROM BATCH_JOB_EXECUTION E
+             JOIN BATCH_STEP_EXECUTION S ON S.JOB_EXECUTION_ID = E.JOB_EXECUTION_ID
+             WHERE E.JOB_INSTANCE_ID = ? AND S.EXIT_MESSAGE = ?")
+        .bind(instance)
+        .bind(OWNER_DIED)
+        .load(self.connection)?;
+        died.into_iter().try_fold(step.is_some(), |found, step| {
+            Ok(found || history::step(self.connection, step)?.1?.elsewhere)
+        })
     }
 
     pub(crate) fn state_of(&mut self, execution: i64) -> Result<JobState> {
@@ -167,12 +194,18 @@ impl Launching<'_> {
         for parameter in new.parameters {
             self.store_parameter(id, parameter)?;
         }
-        let owner = self.repository.owners.take(id)?;
+        let owner = self.repository.owners.take(self.connection, id)?;
+        self.created = Some((id, owner.name.clone()));
         Ok(JobRecord::new(self.repository.clone(), instance, id, owner))
     }
 
     fn store_parameter(&mut self, execution: i64, parameter: &Parameter) -> Result<()> {
-        let text = parameter.value.as_str();
+        let (name, text) = (&parameter.name, parameter.value.as_str());
+        ensure!(
+            name.chars().count() <= 100,
+            "the name of parameter `{name}` is over 100 characters"
+        );
+        ensure!(!text.contains('\0'), "parameter `{name}` holds a NUL, which cannot be stored");
         let (kind, text, long, double) = match (parameter.kind, text.parse(), text.parse::<f64>()) {
             (ParameterKind::Long, Ok(long), _) => ("LONG", "", long, 0.0),
             (ParameterKind::Double, _, Ok(double)) if double.is_finite() => {
@@ -185,7 +218,7 @@ impl Launching<'_> {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
         .bind(execution)
         .bind(kind)
-        .bind(&parameter.name)
+        .bind(name)
         .bind(text)
         .bind(Timestamp::UNIX_EPOCH)
         .bind(long)

@@ -7,13 +7,18 @@ mod fires;
 mod history;
 mod job;
 mod launch;
+mod lease;
+mod outpost;
 mod owner;
 mod schedules;
 mod schema;
+mod sequence;
 mod state;
 mod step;
 
+use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -24,10 +29,11 @@ pub(crate) use self::job::{Ending, JobRecord};
 pub(crate) use self::launch::{Identity, Launching, NewExecution};
 use self::owner::Owners;
 pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
+pub use self::schema::{adopt_schema, schema_sql};
 pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};
 pub(crate) use self::step::{Commit, EarlierStep, StepRecord};
 use crate::Result;
-use crate::database::{Connection, Database};
+use crate::database::{Connection, Database, patiently};
 
 /// The statuses of an execution that has not ended, as SQL.
 const RUNNING: &str = "('STARTING', 'STARTED', 'STOPPING')";
@@ -40,10 +46,11 @@ pub(crate) struct Repository {
 
 impl Repository {
     /// Opens the repository, and makes or upgrades its tables.
-    pub(crate) fn open(database: Database) -> Result<Self> {
-        schema::prepare(&mut *database.connect()?)
+    pub(crate) fn open(database: Database, lease: Duration) -> Result<Self> {
+        drop(database.connect()?);
+        patiently(|| schema::prepare(&mut *database.connect()?))
             .with_context(|| format!("cannot use {database} as a job repository"))?;
-        Ok(Self { owners: Arc::new(Owners::new(&database)?), database })
+        Ok(Self { owners: Arc::new(Owners::new(&database, lease)?), database })
     }
 
     pub(crate) fn database(&self) -> &Database {
@@ -54,20 +61,20 @@ impl Repository {
         query(&mut *self.database.connect()?)
     }
 
-    /// Makes changes in one transaction.
+    /// Makes changes in one transaction, which is run again after a conflict or a lost connection.
     pub(crate) fn write<T>(&self, change: impl FnMut(&mut Connection) -> Result<T>) -> Result<T> {
-        in_transaction(&mut *self.database.connect()?, change)
+        self.database.write(change)
     }
 }
 
-fn in_transaction<T>(
-    connection: &mut Connection,
-    change: impl FnOnce(&mut Connection) -> Result<T>,
-) -> Result<T> {
-    connection.begin()?;
-    let value = change(connection).inspect_err(|_| drop(connection.roll_back()))?;
-    connection.commit()?;
-    Ok(value)
+/// A message short enough for any database. Its end, which has the root cause, is kept too.
+fn clipped(text: &str) -> Cow<'_, str> {
+    const KEPT: usize = 32 * 1024;
+    if text.len() <= 2 * KEPT {
+        return text.into();
+    }
+    let (head, tail) = (text.floor_char_boundary(KEPT), text.ceil_char_boundary(text.len() - KEPT));
+    format!("{} [{} bytes left out] {}", &text[..head], tail - head, &text[tail..]).into()
 }
 
 /// The present, to the microsecond, which is all that the servers keep.

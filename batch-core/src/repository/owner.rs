@@ -1,7 +1,7 @@
 //! Who runs an execution, and whether they are still alive.
 //!
 //! On SQLite an owner holds a lock on a file beside the database. The operating system drops the
-//! lock with the process, so its death is known at once.
+//! lock with the process, so its death is known at once. On a server it renews a lease.
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
@@ -9,15 +9,16 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use parking_lot::Mutex;
 
-use super::Repository;
+use super::job::OWNER_DIED;
+use super::{Repository, StepState, lease};
+use crate::Result;
 use crate::artifact::StopSignal;
-use crate::database::{Database, Location};
-use crate::{BatchStatus, Result};
+use crate::database::{Connection, Database, Location, PooledConnection, aborts_transaction, sql};
 
 /// How often an owner looks for a stop that another process asked for.
 const WATCH_EVERY: Duration = Duration::from_millis(200);
@@ -25,28 +26,39 @@ const WATCH_EVERY: Duration = Duration::from_millis(200);
 pub(super) struct Owners {
     /// The folder of lock files. A database in memory has no other processes to tell.
     folder: Option<PathBuf>,
+    /// On a server, the length of this process's leases.
+    lease: Option<Duration>,
     here: Mutex<HashMap<i64, StopSignal>>,
 }
 
 impl Owners {
-    pub(super) fn new(database: &Database) -> Result<Self> {
-        let folder = match database.location() {
-            Location::Memory(_) | Location::Server(..) => None,
+    pub(super) fn new(database: &Database, lease: Duration) -> Result<Self> {
+        let (folder, lease) = match database.location() {
+            Location::Memory(_) => (None, None),
+            Location::Server(..) => (None, Some(lease)),
             Location::File(path) => {
                 let mut folder = fs::canonicalize(path)?.into_os_string();
                 folder.push("-locks");
-                Some(folder.into())
+                (Some(folder.into()), None)
             }
         };
-        Ok(Self { folder, here: Mutex::default() })
+        Ok(Self { folder, lease, here: Mutex::default() })
     }
 
     fn file(&self, execution: i64, extension: &str) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(format!("{execution}.{extension}")))
     }
 
-    /// Becomes the owner. Do it before the execution's row is visible.
-    pub(super) fn take(self: &Arc<Self>, execution: i64) -> Result<Owner> {
+    /// Becomes the owner. Do it in the transaction that creates the execution.
+    pub(super) fn take(
+        self: &Arc<Self>,
+        connection: &mut Connection,
+        execution: i64,
+    ) -> Result<Owner> {
+        let name = StepState::random_token();
+        if let Some(length) = self.lease {
+            lease::take(connection, execution, &name, length)?;
+        }
         let lock = self.file(execution, "lock").map(|path| {
             self.forget(execution);
             let lock = || {
@@ -58,13 +70,28 @@ impl Owners {
         });
         let (lock, stop) = (lock.transpose()?, StopSignal::default());
         self.here.lock().insert(execution, stop.clone());
-        Ok(Owner { execution, stop, owners: self.clone(), _lock: lock, _watch: None })
+        Ok(Owner { execution, name, stop, owners: self.clone(), _lock: lock, watch: None })
     }
 
-    pub(super) fn is_alive(&self, execution: i64) -> Result<bool> {
-        let Some(path) = self.file(execution, "lock") else {
-            return Ok(self.here.lock().contains_key(&execution));
-        };
+    /// Waits until `is_gone` can tell a live owner from one that has only just died.
+    pub(super) fn await_verdict(&self, database: &Database, execution: i64) -> Result<()> {
+        let elsewhere = self.lease.is_some() && !self.here.lock().contains_key(&execution);
+        if elsewhere { lease::watch(database, execution) } else { Ok(()) }
+    }
+
+    /// Whether the execution has no owner. If so, it never has one again.
+    pub(super) fn is_gone(&self, database: &Database, execution: i64) -> Result<bool> {
+        if self.here.lock().contains_key(&execution) {
+            return Ok(false);
+        }
+        match self.lease {
+            Some(_) => database.write(|connection| lease::revoke_if_lapsed(connection, execution)),
+            None => Ok(!self.is_locked(execution)?),
+        }
+    }
+
+    fn is_locked(&self, execution: i64) -> Result<bool> {
+        let Some(path) = self.file(execution, "lock") else { return Ok(false) };
         match File::open(&path).map_err(TryLockError::Error).and_then(|f| f.try_lock_shared()) {
             Ok(()) => Ok(false),
             Err(TryLockError::WouldBlock) => Ok(true),
@@ -81,7 +108,7 @@ impl Owners {
         let here = self.here.lock().get(&execution).cloned();
         match (here, self.file(execution, "stop")) {
             (Some(stop), _) => stop.request(),
-            (None, Some(path)) if self.is_alive(execution)? => {
+            (None, Some(path)) if self.is_locked(execution)? => {
                 fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))?;
             }
             (None, _) => return Ok(false),
@@ -100,29 +127,92 @@ impl Owners {
 /// The right to run one execution. When it is dropped, the execution counts as dead.
 pub(super) struct Owner {
     execution: i64,
+    /// Random, as process ids repeat in containers.
+    pub(super) name: String,
     pub(super) stop: StopSignal,
     owners: Arc<Owners>,
     _lock: Option<File>,
-    /// Dropping it ends the watching thread.
-    _watch: Option<mpsc::Sender<()>>,
+    /// Tells the watching thread of the end.
+    watch: Option<mpsc::Sender<()>>,
 }
 
 impl Owner {
-    /// Starts to look for stops from other processes.
+    /// Starts to renew the lease, and to look for stops from other processes.
     pub(super) fn watch(&mut self, repository: &Repository) -> Result<()> {
-        let Some(marker) = self.owners.file(self.execution, "stop") else { return Ok(()) };
+        let (marker, lease) = (self.owners.file(self.execution, "stop"), self.owners.lease);
+        if marker.is_none() && lease.is_none() {
+            return Ok(());
+        }
         let (alive, ended) = mpsc::channel();
         let (repository, execution, stop) = (repository.clone(), self.execution, self.stop.clone());
-        std::thread::Builder::new().name("batch-owner".into()).spawn(move || {
-            while ended.recv_timeout(WATCH_EVERY) == Err(RecvTimeoutError::Timeout) {
-                let status = repository.status(execution).ok().flatten();
-                if marker.exists() || status.is_some_and(|status| status != BatchStatus::Started) {
+        let watch = Watch {
+            repository,
+            execution,
+            marker,
+            lease,
+            renewed: Instant::now(),
+            connection: None,
+        };
+        std::thread::Builder::new()
+            .name("batch-owner".into())
+            .spawn(move || watch.run(&ended, stop))?;
+        self.watch = Some(alive);
+        Ok(())
+    }
+
+    /// Says that the execution's end is stored.
+    pub(super) fn ended(&self) {
+        self.watch.iter().for_each(|watch| watch.send(()).unwrap_or_default());
+    }
+}
+
+/// The owner's own thread, which no chunk can hold up.
+struct Watch {
+    repository: Repository,
+    execution: i64,
+    marker: Option<PathBuf>,
+    lease: Option<Duration>,
+    renewed: Instant,
+    connection: Option<PooledConnection>,
+}
+
+impl Watch {
+    fn run(mut self, ended: &mpsc::Receiver<()>, stop: StopSignal) {
+        let mut stop = Some(stop);
+        loop {
+            match ended.recv_timeout(WATCH_EVERY) {
+                Ok(()) => return,
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            let wanted =
+                self.look().unwrap_or(false) || self.marker.as_ref().is_some_and(|m| m.exists());
+            if let Some(stop) = stop.take_if(|_| wanted) {
+                // A step's hook may block, and the lease must go on being renewed.
+                let request = stop.clone();
+                if std::thread::Builder::new().spawn(move || request.request()).is_err() {
                     stop.request();
                 }
             }
-        })?;
-        self._watch = Some(alive);
-        Ok(())
+        }
+        // The job gave up on the repository. Its row must not say STARTED once that is back.
+        let fail = || self.repository.fail(self.execution, OWNER_DIED);
+        while self.lease.is_some() && fail().is_err_and(|error| aborts_transaction(&error)) {}
+    }
+
+    /// Renews the lease if it is due, and returns whether the job should stop.
+    fn look(&mut self) -> Result<bool> {
+        let connect = || self.repository.database.connect();
+        let mut connection = self.connection.take().map_or_else(connect, Ok)?;
+        let mut held = true;
+        if let Some(length) = self.lease.filter(|&l| self.renewed.elapsed() >= lease::renewal(l)) {
+            held = lease::renew(&mut connection, self.execution, length)?;
+            self.renewed = Instant::now();
+        }
+        let status = sql("SELECT STATUS FROM BATCH_JOB_EXECUTION WHERE JOB_EXECUTION_ID = ?");
+        let status: Option<String> = status.bind(self.execution).first(&mut connection)?;
+        self.connection = Some(connection);
+        Ok(!held || !matches!(status.as_deref(), Some("STARTING" | "STARTED")))
     }
 }
 

@@ -25,6 +25,9 @@ pub(crate) struct StepState {
     pub(crate) token: String,
     /// Commits under this token.
     pub(crate) commits: u64,
+    /// They are made in a database other than the repository's, and copied here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) elsewhere: bool,
     /// Records behind the checkpoint.
     pub(crate) position: u64,
     /// Skips behind the checkpoint.

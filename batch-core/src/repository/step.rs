@@ -3,11 +3,13 @@
 //! Each change is guarded by the version that this owner last wrote.
 
 use anyhow::ensure;
+use jiff::Timestamp;
 
-use super::schema::Sequence;
-use super::{Displaced, Ending, JobState, Repository, StepState, history, job, now};
-use crate::database::{Connection, Session, sql};
-use crate::{Counts, Result, Skip, StepExecution};
+use super::outpost::Outpost;
+use super::sequence::Sequence;
+use super::{Displaced, Ending, JobState, Repository, StepState, clipped, history, job, now};
+use crate::database::{Connection, Database, Label, Session, patiently, sql};
+use crate::{BatchStatus, Counts, Fatal, Result, Skip, StepExecution};
 
 /// A step execution that this process is running.
 pub(crate) struct StepRecord {
@@ -15,6 +17,8 @@ pub(crate) struct StepRecord {
     job_execution: i64,
     pub(crate) id: i64,
     version: i64,
+    /// Where it commits, if that is not in the repository.
+    outpost: Option<Outpost>,
 }
 
 /// What a chunk stores.
@@ -36,7 +40,7 @@ pub(crate) struct EarlierStep {
 
 impl Repository {
     pub(crate) fn earlier_step(&self, instance: i64, name: &str) -> Result<Option<EarlierStep>> {
-        self.read(|connection| {
+        let find = |connection: &mut Connection| {
             let ids: Vec<i64> = sql("SELECT S.STEP_EXECUTION_ID FROM BATCH_JOB_EXECUTION E
                  JOIN BATCH_STEP_EXECUTION S ON S.JOB_EXECUTION_ID = E.JOB_EXECUTION_ID
                  WHERE E.JOB_INSTANCE_ID = ? AND S.STEP_NAME = ?")
@@ -46,16 +50,22 @@ impl Repository {
             let Some(&latest) = ids.iter().max() else { return Ok(None) };
             let (execution, state) = history::step(connection, latest)?;
             Ok(Some(EarlierStep { execution, state: state?, starts: ids.len() as u64 }))
-        })
+        };
+        patiently(|| self.read(find))
     }
 
+    /// Records the start of a step whose transactions will be on `database`.
     pub(crate) fn start_step(
         &self,
         job_execution: i64,
         name: &str,
-        state: &StepState,
+        database: &Database,
+        state: &mut StepState,
     ) -> Result<StepRecord> {
-        let id = self.write(|connection| {
+        let apart = database.location() != self.database.location();
+        // Once it has committed, only the database that has those commits will do.
+        state.elsewhere |= apart && state.commits == 0;
+        let create = |connection: &mut Connection| {
             job::hold(connection, job_execution)?;
             let (id, now) = (Sequence::Step.next(connection)?, now());
             sql("INSERT INTO BATCH_STEP_EXECUTION (STEP_EXECUTION_ID, VERSION, STEP_NAME,
@@ -75,16 +85,69 @@ impl Repository {
             .bind(serde_json::to_string(state)?)
             .execute(connection)?;
             Ok(id)
+        };
+        let id = self.database.write_once(create, |connection, &id| {
+            job::hold(connection, job_execution)?;
+            let found = sql("SELECT STEP_EXECUTION_ID FROM BATCH_STEP_EXECUTION
+                 WHERE STEP_EXECUTION_ID = ? AND JOB_EXECUTION_ID = ? AND STEP_NAME = ?");
+            Ok(found.bind(id).bind(job_execution).bind(name).first(connection)? == Some(id))
         })?;
-        Ok(StepRecord { repository: self.clone(), job_execution, id, version: 0 })
+        let outpost =
+            (apart || state.elsewhere).then(|| Outpost::new(database.clone(), &state.token, id));
+        Ok(StepRecord { repository: self.clone(), job_execution, id, version: 0, outpost })
     }
 }
 
+/// Marks the transactions of one step execution, on whichever database.
+pub(super) fn label(state: &StepState, id: i64) -> Label {
+    Label::new(id, &state.token)
+}
+
 impl StepRecord {
+    /// Shuts out the step's earlier owners, and brings `state` up to their last commit.
+    /// Do it before any artifact runs.
+    pub(crate) fn take_over(&mut self, session: &mut Session, state: &mut StepState) -> Result<()> {
+        session.label = Some(label(state, self.id));
+        let Some(outpost) = &self.outpost else { return Ok(()) };
+        let is_owner = || {
+            let version =
+                sql("SELECT VERSION FROM BATCH_STEP_EXECUTION WHERE STEP_EXECUTION_ID = ?");
+            let version = self.repository.read(|c| Ok(version.bind(self.id).first(c)?))?;
+            ensure!(version == Some(self.version), Displaced);
+            Ok(())
+        };
+        let Some(last) = patiently(|| outpost.claim(state, is_owner))? else { return Ok(()) };
+        self.write(|connection, at| {
+            // The execution that made the commit gets its counts and skips.
+            let version =
+                sql("SELECT VERSION FROM BATCH_STEP_EXECUTION WHERE STEP_EXECUTION_ID = ?");
+            if let Some(version) = version.bind(last.step).first(connection)?
+                && last.step != self.id
+                && let Ok(old) = history::step(connection, last.step)?.1
+                && (old.token == last.state.token && old.commits < last.state.commits)
+            {
+                store(connection, (last.step, version), &last.commit(), at)?;
+            }
+            let commit = Commit { state: &last.state, counts: Counts::default(), skips: &[] };
+            store(connection, (self.id, self.version), &commit, at)
+        })?;
+        self.version += 1;
+        *state = last.state.into_owned();
+        Ok(())
+    }
+
     /// Stores the commit as the last statements of the step's transaction, and commits that.
     pub(crate) fn commit(&mut self, session: &mut Session, commit: &Commit) -> Result<()> {
-        self.store(session.transaction()?, commit)?;
-        session.commit()?;
+        let row = (self.id, self.version);
+        if self.outpost.is_none() && session.in_transaction() {
+            let at = now();
+            store(session.transaction()?, row, commit, at)?;
+            session.commit_or_find_out(|connection| self.was_stored(connection, at))?;
+        } else {
+            self.outpost.iter().try_for_each(|outpost| outpost.commit(session, commit))?;
+            // If this fails, the chunk may have committed all the same, and must not be replayed.
+            self.write(|connection, at| store(connection, row, commit, at)).map_err(Fatal::wrap)?;
+        }
         self.version += 1;
         Ok(())
     }
@@ -97,59 +160,86 @@ impl StepRecord {
         commit: &Commit,
         job: impl Fn() -> Option<JobState>,
     ) -> Result<StepExecution> {
-        self.repository.write(|connection| {
+        let ended = self.write(|connection, at| {
             job::hold(connection, self.job_execution)?;
-            self.store(connection, commit)?;
+            store(connection, (self.id, self.version), commit, at)?;
             sql("UPDATE BATCH_STEP_EXECUTION
                  SET STATUS = ?, EXIT_CODE = ?, EXIT_MESSAGE = ?, END_TIME = ?
                  WHERE STEP_EXECUTION_ID = ?")
             .bind(ending.status.as_str())
-            .bind(&ending.exit_status)
-            .bind(ending.error.as_deref().unwrap_or_default())
-            .bind(now())
+            .bind(clipped(&ending.exit_status))
+            .bind(clipped(ending.error.as_deref().unwrap_or_default()))
+            .bind(at)
             .bind(self.id)
             .execute(connection)?;
             if let Some(state) = job() {
                 job::save_state(connection, self.job_execution, &state)?;
             }
             Ok(history::step(connection, self.id)?.0)
-        })
+        })?;
+        if ending.status == BatchStatus::Completed {
+            self.outpost.iter().for_each(Outpost::leave);
+        }
+        Ok(ended)
     }
 
-    fn store(&self, connection: &mut Connection, commit: &Commit) -> Result<()> {
-        for skip in commit.skips {
-            sql("INSERT INTO BATCH_SKIP (STEP_EXECUTION_ID, ITEM, PHASE, PLACE, CAUSE)
-                 VALUES (?, ?, ?, ?, ?)")
-            .bind(self.id)
-            .bind(skip.item)
-            .bind(skip.phase.as_str())
-            .bind(skip.place.as_deref())
-            .bind(&skip.cause)
-            .execute(connection)?;
-        }
-        let counts = commit.counts;
-        let guarded = sql("UPDATE BATCH_STEP_EXECUTION SET VERSION = VERSION + 1, LAST_UPDATED = ?,
-                 COMMIT_COUNT = ?, READ_COUNT = ?, FILTER_COUNT = ?, WRITE_COUNT = ?,
-                 READ_SKIP_COUNT = ?, WRITE_SKIP_COUNT = ?, PROCESS_SKIP_COUNT = ?, ROLLBACK_COUNT = ?
-             WHERE STEP_EXECUTION_ID = ? AND VERSION = ?")
-        .bind(now())
-        .bind(counts.commit)
-        .bind(counts.read)
-        .bind(counts.filter)
-        .bind(counts.write)
-        .bind(counts.read_skip)
-        .bind(counts.write_skip)
-        .bind(counts.process_skip)
-        .bind(counts.rollback)
-        .bind(self.id)
-        .bind(self.version);
-        ensure!(guarded.execute(connection)? == 1, Displaced);
-        sql(
-            "UPDATE BATCH_STEP_EXECUTION_CONTEXT SET SHORT_CONTEXT = ? WHERE STEP_EXECUTION_ID = ?",
+    /// Makes, once, a change that calls `store` for this step with the time that it is given.
+    fn write<T>(&self, change: impl Fn(&mut Connection, Timestamp) -> Result<T>) -> Result<T> {
+        let at = now();
+        self.repository.database.write_once(
+            |connection| change(connection, at),
+            |connection, _| {
+                job::hold(connection, self.job_execution)?;
+                self.was_stored(connection, at)
+            },
         )
-        .bind(serde_json::to_string(commit.state)?)
-        .bind(self.id)
-        .execute(connection)?;
-        Ok(())
     }
+
+    fn was_stored(&self, connection: &mut Connection, at: Timestamp) -> Result<bool> {
+        let lock = "UPDATE BATCH_STEP_EXECUTION SET VERSION = VERSION WHERE STEP_EXECUTION_ID = ?";
+        sql(lock).bind(self.id).execute(connection)?;
+        let same = sql(lock).push(" AND VERSION = ? AND LAST_UPDATED = ?");
+        Ok(same.bind(self.id).bind(self.version + 1).bind(at).execute(connection)? == 1)
+    }
+}
+
+/// Stores a commit in a step's rows, if they still have this version.
+fn store(
+    connection: &mut Connection,
+    (id, version): (i64, i64),
+    commit: &Commit,
+    at: Timestamp,
+) -> Result<()> {
+    for skip in commit.skips {
+        sql("INSERT INTO BATCH_SKIP (STEP_EXECUTION_ID, ITEM, PHASE, PLACE, CAUSE)
+             VALUES (?, ?, ?, ?, ?)")
+        .bind(id)
+        .bind(skip.item)
+        .bind(skip.phase.as_str())
+        .bind(skip.place.as_deref().map(clipped).as_deref())
+        .bind(clipped(&skip.cause))
+        .execute(connection)?;
+    }
+    let counts = commit.counts;
+    let guarded = sql("UPDATE BATCH_STEP_EXECUTION SET VERSION = VERSION + 1, LAST_UPDATED = ?,
+             COMMIT_COUNT = ?, READ_COUNT = ?, FILTER_COUNT = ?, WRITE_COUNT = ?,
+             READ_SKIP_COUNT = ?, WRITE_SKIP_COUNT = ?, PROCESS_SKIP_COUNT = ?, ROLLBACK_COUNT = ?
+         WHERE STEP_EXECUTION_ID = ? AND VERSION = ?")
+    .bind(at)
+    .bind(counts.commit)
+    .bind(counts.read)
+    .bind(counts.filter)
+    .bind(counts.write)
+    .bind(counts.read_skip)
+    .bind(counts.write_skip)
+    .bind(counts.process_skip)
+    .bind(counts.rollback)
+    .bind(id)
+    .bind(version);
+    ensure!(guarded.execute(connection)? == 1, Displaced);
+    sql("UPDATE BATCH_STEP_EXECUTION_CONTEXT SET SHORT_CONTEXT = ? WHERE STEP_EXECUTION_ID = ?")
+        .bind(serde_json::to_string(commit.state)?)
+        .bind(id)
+        .execute(connection)?;
+    Ok(())
 }

@@ -38,7 +38,7 @@ impl Scheduler {
     /// Fails the jobs whose processes have died, and decides what follows each job that has ended.
     pub(super) fn follow_running(&self) -> Result<()> {
         for attempt in self.read(FireRow::running)?.iter().filter_map(|fire| fire.attempt) {
-            self.operator.repository().recover(attempt.execution)?;
+            self.operator.repository().recover_if_dead(attempt.execution)?;
         }
         let running = self.read(|connection| FireRow::in_state(connection, FireState::Running))?;
         self.change(

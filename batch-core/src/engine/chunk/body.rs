@@ -9,6 +9,7 @@ use super::{Chunks, Concurrent, Edge, Interrupt, List, Pending, Then};
 use crate::artifact::{
     CheckpointAlgorithm, ItemListener, ItemProcessor, ItemReader, ItemWriter, Listener, Undo,
 };
+use crate::database::ConnectionLost;
 use crate::engine::checkpoint::{kind, made_by, stored};
 use crate::engine::failure::{Failure, call_all, catching};
 use crate::engine::ledger::Ledger;
@@ -212,6 +213,9 @@ where
             let told = call_all(self.listeners(), |one| one.on_chunk_error(&failure.error, step));
             ledger.roll_back();
             ledger.count(Counts { rollback: 1, ..Counts::default() });
+            if matches!(then, Then::Replay { .. }) && failure.error.is::<ConnectionLost>() {
+                step.database().await_return();
+            }
             match then {
                 Then::Fail | Then::FailAfterCommit => return Err(failure),
                 Then::Replay { after } if step.stop().sleep(after) => closed.and(told)?,

@@ -1,8 +1,10 @@
 //! Commits a chunk: its rejects, every checkpoint, its skips and its counts, together.
 
+use std::time::Duration;
+
 use super::recover::Fault;
 use super::{Chunks, Interrupt, Then};
-use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Saved};
+use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Saved, Undo};
 use crate::database::Undone;
 use crate::engine::AnyWriter;
 use crate::engine::checkpoint::kind;
@@ -26,6 +28,10 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     ) -> Result<(), Interrupt> {
         if let Err(error) = self.try_commit(reader) {
             let Undone { error, aborted } = self.step.session.borrow_mut().undo(error);
+            if self.can_find_culprit(&error) {
+                let replay = Then::Replay { after: Duration::ZERO };
+                return Err(Interrupt(Box::new((error.into(), replay))));
+            }
             return Err(if aborted { self.lost(error, 0) } else { error.into() });
         }
         self.policy.committed();
@@ -39,6 +45,16 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         self.parts.algorithm.iter_mut().try_for_each(|algorithm| algorithm.end(self.step))?;
         // The collector's call at the end of the step stands for an empty last chunk.
         if records > 0 { self.ledger.collect() } else { Ok(()) }
+    }
+
+    /// An error at commit is never skipped. But if a deferred constraint raised it, a replay that
+    /// checks constraints at once meets it in the bad item's own write.
+    fn can_find_culprit(&self, error: &Error) -> bool {
+        self.ledger.is_safe()
+            && self.parts.can_replay
+            && self.parts.writer.undoes() == Undo::Always
+            && self.policy.filters.skips(error)
+            && self.step.session.borrow_mut().stop_deferring(error)
     }
 
     /// All that is pending is lost, with `more` records after it. Only a replay can mend that.

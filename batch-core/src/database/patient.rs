@@ -1,0 +1,90 @@
+//! Our own short transactions, which outlast conflicts, lost connections and server restarts.
+
+use std::time::{Duration, Instant};
+
+use super::connection::BOUND_POSTGRES_LOCK_WAIT;
+use super::failure::classify;
+use super::{Connection, Database, Dialect, PooledConnection, aborts_transaction};
+use crate::Result;
+
+/// How long a server that has gone away is waited for.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// After this many idle seconds the server ends a short transaction, so that a process that
+/// freezes in one does not hold up the others.
+const IDLE_SECONDS: u32 = 5;
+
+/// Calls `attempt` again after a conflict or a lost connection, for up to a minute.
+pub(crate) fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let (began, mut pause) = (Instant::now(), 5);
+    loop {
+        match attempt().map_err(classify) {
+            Err(error) if aborts_transaction(&error) && began.elapsed() < PATIENCE => {
+                if pause == 160 {
+                    tracing::warn!("waiting for the database: {error:#}");
+                }
+            }
+            result => return result,
+        }
+        std::thread::sleep(Duration::from_millis(fastrand::u64(pause / 2..=pause)));
+        pause = (pause * 2).min(1000);
+    }
+}
+
+impl Database {
+    /// Makes, in one transaction, changes that do no harm if they are made twice.
+    pub(crate) fn write<T>(&self, change: impl FnMut(&mut Connection) -> Result<T>) -> Result<T> {
+        self.write_once(change, |_, _| Ok(false))
+    }
+
+    /// Makes changes in one transaction, once. When a commit has had no answer, `landed` finds out
+    /// whether it was made; it must first lock a row that `change` locked.
+    pub(crate) fn write_once<T>(
+        &self,
+        mut change: impl FnMut(&mut Connection) -> Result<T>,
+        mut landed: impl FnMut(&mut Connection, &T) -> Result<bool>,
+    ) -> Result<T> {
+        let mut in_doubt = None;
+        patiently(|| {
+            let mut connection = self.begin_short()?;
+            if let Some(value) = &in_doubt
+                && landed(&mut connection, value)?
+                && let Some(value) = in_doubt.take()
+            {
+                return Ok(value);
+            }
+            in_doubt = None;
+            let value = change(&mut connection)?;
+            match connection.commit() {
+                Ok(()) => Ok(value),
+                Err(error) => {
+                    in_doubt = Some(value);
+                    Err(error.into())
+                }
+            }
+        })
+    }
+
+    /// Waits for a server that is restarting. Whoever uses it next reports one that stays away.
+    pub(crate) fn await_return(&self) {
+        drop(patiently(|| self.connect()));
+    }
+
+    /// Each statement sees all that has been committed, whatever the server's default is.
+    fn begin_short(&self) -> Result<PooledConnection> {
+        let mut connection = self.connect()?;
+        match connection.dialect() {
+            Dialect::Sqlite => connection.begin()?,
+            Dialect::Postgres => connection.begin_with(&format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED;
+                 SET LOCAL idle_in_transaction_session_timeout = '{IDLE_SECONDS}s';
+                 {BOUND_POSTGRES_LOCK_WAIT}"
+            ))?,
+            Dialect::Mysql => {
+                connection.reset = Some("SET wait_timeout = DEFAULT".to_owned());
+                connection.begin_with(&format!("SET wait_timeout = {IDLE_SECONDS}; BEGIN"))?;
+            }
+        }
+        Ok(connection)
+    }
+}
