@@ -38,7 +38,8 @@ impl Config {
 
     /// Imports one file, or every `.xml` file directly in a folder.
     ///
-    /// A `batch.xml` beside the jobs, or in a `META-INF` just above them, is read too.
+    /// A `batch.xml` beside the jobs, or in a `META-INF` just above them, is read too. A file whose
+    /// name ends in `.entry` is read as PEXA's `task.entry`.
     pub fn jobs(&mut self, path: impl Into<PathBuf>) -> &mut Self {
         self.inputs.push(path.into());
         self

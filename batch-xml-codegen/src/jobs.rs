@@ -6,14 +6,17 @@ use batch_model::Job;
 use batch_model::graph::Graph;
 
 use crate::report::Report;
-use crate::rust::{self, Types};
+use crate::rust::{self, Role, Types};
 use crate::source::{Sources, Span};
+use crate::tasks::{self, ClockSettings};
 use crate::{Config, Error, Problem, jsl};
 
 /// A job, and the name that starts it.
 #[derive(Debug)]
 pub(crate) struct Imported {
     pub(crate) launch_name: String,
+    /// What its batchlets were in their source.
+    pub(crate) batchlets: Role,
     pub(crate) job: Job<Span>,
 }
 
@@ -21,6 +24,8 @@ pub(crate) struct Imported {
 #[derive(Debug)]
 pub struct Jobs {
     jobs: Vec<Imported>,
+    /// Given if a task file was read.
+    clock: Option<ClockSettings>,
     types: Types,
     sources: Sources,
     warnings: Vec<Problem>,
@@ -29,9 +34,16 @@ pub struct Jobs {
 impl Jobs {
     pub(crate) fn load(config: &Config) -> Result<Self, Error> {
         let (mut sources, mut report) = (Sources::default(), Report::default());
-        let (mut jobs, classes) = jsl::read(config, &mut sources, &mut report);
+        let (mut xml, mut clock) = (config.clone(), None);
+        let task_files: Vec<_> =
+            xml.inputs.extract_if(.., |path| tasks::is_task_file(path)).collect();
+        let (mut jobs, classes) = jsl::read(&xml, &mut sources, &mut report);
+        for path in task_files {
+            let clock = clock.get_or_insert_default();
+            jobs.extend(tasks::read(&path, clock, &mut sources, &mut report).unwrap_or_default());
+        }
         let mut files = HashMap::new();
-        for Imported { launch_name, job } in &mut jobs {
+        for Imported { launch_name, job, .. } in &mut jobs {
             report.extend(batch_model::check(job));
             if let Some(other) = files.insert(launch_name.clone(), job.name.at.file) {
                 let other = sources.get(other).path.display();
@@ -50,10 +62,10 @@ impl Jobs {
         }
         let types = Types::assign(&mut jobs, &classes, config, &mut report);
         let warnings = report.finish(&sources)?;
-        Ok(Self { jobs, types, sources, warnings })
+        Ok(Self { jobs, clock, types, sources, warnings })
     }
 
-    /// The name that starts each job, which is its file's name without `.xml`.
+    /// The name that starts each job, which is its file's name without `.xml`, or its task's name.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.jobs.iter().map(|imported| imported.launch_name.as_str())
     }
@@ -65,7 +77,7 @@ impl Jobs {
 
     /// The jobs as `job!` source. The same files always give the same text.
     pub fn source(&self) -> String {
-        rust::jobs(&self.jobs, &self.types, &self.sources)
+        rust::jobs(&self.jobs, self.clock.as_ref(), &self.types, &self.sources)
     }
 
     /// Each job's graph, in the order of [`names`](Self::names).

@@ -11,6 +11,9 @@
 //! [`Config`] maps refs to other types, and the `batch-xml` program
 //! writes a skeleton for each artifact.
 //!
+//! A file whose name ends in `.entry` is read as PEXA's `task.entry`. It gives a job for each task,
+//! and `imported_clock()`.
+//!
 //! The XML becomes `job!` source, so an imported job has the same checks and the same engine as
 //! any other. Its text reaches that source only as string literals, comments and names made of
 //! letters and digits.
@@ -21,6 +24,7 @@ mod jsl;
 mod report;
 mod rust;
 mod source;
+mod tasks;
 mod xml;
 
 pub use config::Config;

@@ -34,6 +34,10 @@ impl Report {
         self.warnings.insert((at.into(), one_line(message.as_ref())));
     }
 
+    pub(crate) fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
     pub(crate) fn unreadable(&mut self, path: &Path, error: &io::Error) {
         self.error(None, format!("cannot read {}: {error}", path.display()));
     }
@@ -62,7 +66,7 @@ impl Report {
         let shown = found.into_iter().take(MAX_SHOWN);
         let problems =
             shown.map(|(at, message)| Problem::new(level.clone(), at, message, sources)).collect();
-        if count == 0 { Ok(problems) } else { Err(Error { problems, count }) }
+        if count == 0 { Ok(problems) } else { Err(Error { problems, count, kind: sources.kind() }) }
     }
 }
 
@@ -135,6 +139,7 @@ impl fmt::Display for Problem {
 pub struct Error {
     problems: Vec<Problem>,
     count: usize,
+    kind: &'static str,
 }
 
 impl Error {
@@ -148,8 +153,8 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.problems.iter().try_for_each(|problem| writeln!(f, "{problem}\n"))?;
         match self.count {
-            1 => write!(f, "error: the job XML has 1 mistake"),
-            count => write!(f, "error: the job XML has {count} mistakes"),
+            1 => write!(f, "error: the {} has 1 mistake", self.kind),
+            count => write!(f, "error: the {} has {count} mistakes", self.kind),
         }
     }
 }

@@ -10,6 +10,7 @@ use quick_xml::encoding::{DetectedEncoding, detect_encoding};
 use quick_xml::events::Event;
 
 use crate::report::Report;
+use crate::tasks::is_task_file;
 
 const MAX_FILE_MIB: u64 = 4;
 
@@ -46,7 +47,13 @@ impl Sources {
         &self.0[file]
     }
 
-    /// Reads an XML file in the encoding that it declares, and gives its index.
+    /// What to call the files as a whole.
+    pub(crate) fn kind(&self) -> &'static str {
+        let are_tasks = !self.0.is_empty() && self.0.iter().all(|file| is_task_file(&file.path));
+        if are_tasks { "task.entry" } else { "job XML" }
+    }
+
+    /// Reads a file in the encoding that it declares, or else UTF-8, and gives its index.
     pub(crate) fn read(&mut self, path: &Path, report: &mut Report) -> Option<usize> {
         let read = read_bytes(path).and_then(|bytes| Ok((declared_encoding(&bytes)?, bytes)));
         let (encoding, bytes) = read.map_err(|error| report.unreadable(path, &error)).ok()?;
@@ -55,11 +62,14 @@ impl Sources {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let file = self.0.len();
         if malformed && let Some((start, mark)) = text.match_indices('\u{FFFD}').next() {
-            let message = format!(
-                "this is not {} text; name the file's encoding on its first line, as in \
-                 `<?xml version=\"1.0\" encoding=\"Shift_JIS\"?>`",
-                encoding.name()
-            );
+            let remedy = match is_task_file(path) {
+                true => "save the file as UTF-8",
+                false => {
+                    "name the file's encoding on its first line, as in \
+                     `<?xml version=\"1.0\" encoding=\"Shift_JIS\"?>`"
+                }
+            };
+            let message = format!("this is not {} text; {remedy}", encoding.name());
             report.error(Span { file, start, end: start + mark.len() }, message);
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));

@@ -3,6 +3,7 @@
 //! It is thin: what a command does is a call of the [`Operator`](crate::Operator). Results go to
 //! standard output, progress and logs to standard error.
 
+mod clock;
 mod console;
 mod control;
 mod exit;
@@ -11,6 +12,7 @@ mod jobs;
 mod program;
 mod progress;
 mod run;
+mod schedule;
 mod schema;
 mod settings;
 mod show;
@@ -27,6 +29,7 @@ use self::program::Program;
 use crate::Result;
 use crate::definition::{Job, JobDefinition};
 use crate::operator::OperatorBuilder;
+use crate::schedule::Clock;
 
 /// One command: what it takes, given the program's jobs, and what it does.
 struct Subcommand {
@@ -45,6 +48,8 @@ const COMMANDS: &[Subcommand] = &[
     show::SKIPS,
     jobs::JOBS,
     jobs::GRAPH,
+    schedule::SCHEDULE,
+    clock::CLOCK,
     schema::SCHEMA,
 ];
 
@@ -69,7 +74,10 @@ const COMMANDS: &[Subcommand] = &[
 /// ```
 #[derive(Clone, Default)]
 #[must_use]
-pub struct App(OperatorBuilder);
+pub struct App {
+    builder: OperatorBuilder,
+    clock: Clock,
+}
 
 impl App {
     /// A program with no jobs yet.
@@ -79,22 +87,27 @@ impl App {
 
     /// Adds a job.
     pub fn job<J: Job>(self) -> Self {
-        Self(self.0.job::<J>())
+        Self { builder: self.builder.job::<J>(), ..self }
     }
 
     /// Adds several jobs.
     pub fn jobs(self, jobs: impl IntoIterator<Item = JobDefinition>) -> Self {
-        Self(self.0.jobs(jobs))
+        Self { builder: self.builder.jobs(jobs), ..self }
     }
 
     /// Lends a value to every `#[resource]` of its type.
     pub fn resource<T: Send + Sync + 'static>(self, resource: T) -> Self {
-        Self(self.0.resource(resource))
+        Self { builder: self.builder.resource(resource), ..self }
     }
 
     /// The same for a value that the caller keeps too, or for a `dyn Trait`.
     pub fn shared_resource<T: ?Sized + Send + Sync + 'static>(self, resource: Arc<T>) -> Self {
-        Self(self.0.shared_resource(resource))
+        Self { builder: self.builder.shared_resource(resource), ..self }
+    }
+
+    /// Sets how the `clock` command ticks, unless its options say otherwise.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
     }
 
     /// Carries out the process's command line. Return the result from `main`: it is 0 for a job
@@ -108,11 +121,11 @@ impl App {
     }
 
     fn carry_out(self) -> Result<Exit> {
-        let line = command_line(&self.0.jobs);
+        let line = command_line(&self.builder.jobs);
         let names: Vec<_> = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
         let matches = line.try_get_matches()?;
         console::install(&matches);
-        let program = Program::new(self.0, &matches)?;
+        let program = Program::new(self, &matches)?;
         let mut commands = names.iter().zip(COMMANDS);
         let chosen = commands.find_map(|(name, it)| Some((it, matches.subcommand_matches(name)?)));
         chosen.map_or(Ok(Exit::Usage), |(command, arguments)| (command.run)(&program, arguments))
@@ -122,7 +135,7 @@ impl App {
 /// A program whose operator is described already. `--db` overrides its repository.
 impl From<OperatorBuilder> for App {
     fn from(builder: OperatorBuilder) -> Self {
-        Self(builder)
+        Self { builder, ..Self::default() }
     }
 }
 

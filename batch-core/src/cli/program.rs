@@ -7,22 +7,24 @@ use clap::{Arg, ArgMatches, value_parser};
 use serde::Serialize;
 
 use super::settings::SETTINGS;
-use super::{Exit, console, signals, text};
+use super::{App, Exit, console, signals, text};
 use crate::database::{Database, Location};
 use crate::operator::OperatorBuilder;
+use crate::schedule::Clock;
 use crate::{Error, Operator, OperatorError, Result};
 
 /// The program, as its options have described it. Nothing is opened until a command asks.
 pub(super) struct Program {
     pub(super) builder: OperatorBuilder,
+    pub(super) clock: Clock,
     /// Whether results are for a script.
     pub(super) json: bool,
 }
 
 impl Program {
-    pub(super) fn new(builder: OperatorBuilder, matches: &ArgMatches) -> Result<Self> {
+    pub(super) fn new(App { builder, clock }: App, matches: &ArgMatches) -> Result<Self> {
         let builder = SETTINGS.iter().try_fold(builder, |it, setting| (setting.apply)(it, matches));
-        Ok(Self { builder: builder?, json: matches.get_flag("json") })
+        Ok(Self { builder: builder?, clock, json: matches.get_flag("json") })
     }
 
     /// The operator. Its repository is made if there is none.

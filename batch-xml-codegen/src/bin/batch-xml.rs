@@ -18,7 +18,7 @@ fn command() -> Command {
     let inputs = [
         Arg::new("paths")
             .value_name("PATH")
-            .help("A job file, or a folder of them")
+            .help("A job file, a folder of them, or PEXA's task.entry")
             .required(true)
             .value_parser(value_parser!(PathBuf)),
         Arg::new("parents")

@@ -16,6 +16,7 @@ use self::library::{Library, folder_of, stem};
 use crate::config::Config;
 use crate::jobs::Imported;
 use crate::report::Report;
+use crate::rust::Role;
 use crate::source::{Sources, Span};
 use crate::xml::Node;
 
@@ -64,7 +65,7 @@ pub(crate) fn read(
             add_classes(&root, &mut classes, library.report);
         } else if let Some(job) = inherit::resolve(&root, &mut library) {
             let job = lower::job(&job, config, library.report);
-            jobs.push(Imported { launch_name: stem(&file), job });
+            jobs.push(Imported { launch_name: stem(&file), batchlets: Role::Batchlet, job });
         }
     }
     (jobs, classes)

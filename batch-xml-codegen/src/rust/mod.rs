@@ -10,3 +10,4 @@ mod visit;
 pub(crate) use print::jobs;
 pub(crate) use stubs::stubs;
 pub(crate) use types::{ANY_EXCEPTION, Types};
+pub(crate) use visit::Role;

@@ -13,8 +13,8 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 const JOB_WORDS: &str = "end fail stop on step flow split decision partition error";
 
 /// Types that generated code uses by these names.
-const TAKEN_TYPES: &str =
-    "Self Option Some None Result Ok Err String Vec Box Default Debug AnyError StepExecution";
+const TAKEN_TYPES: &str = "Self Option Some None Result Ok Err String Vec Box Default Debug AnyError StepExecution \
+    StepContext Connection";
 
 /// Names that are in use in one Rust scope.
 pub(super) struct Names {

@@ -12,11 +12,17 @@ use super::code::Code;
 use super::names::{Names, id};
 use crate::jobs::Imported;
 use crate::source::{Sources, Span};
+use crate::tasks::ClockSettings;
 
-pub(crate) fn jobs(jobs: &[Imported], types: &Types, sources: &Sources) -> String {
+pub(crate) fn jobs(
+    jobs: &[Imported],
+    clock: Option<&ClockSettings>,
+    types: &Types,
+    sources: &Sources,
+) -> String {
     let mut code = Code::new(sources);
-    code.line("// Generated from job XML by batch-xml-codegen.", None);
-    for (Imported { launch_name, job }, name) in jobs.iter().zip(&types.jobs) {
+    code.line(format!("// Generated from {} by batch-xml-codegen.", sources.kind()), None);
+    for (Imported { launch_name, job, .. }, name) in jobs.iter().zip(&types.jobs) {
         code.line("", None);
         code.block("::batch_core::job! {", None, "}", |code| code.job(name, launch_name, job));
     }
@@ -34,6 +40,7 @@ pub(crate) fn jobs(jobs: &[Imported], types: &Types, sources: &Sources) -> Strin
             }
         });
     });
+    clock.into_iter().for_each(|clock| code.clock(clock));
     code.finish()
 }
 
@@ -45,6 +52,22 @@ fn value(value: &Value<Span>) -> String {
 }
 
 impl Code<'_> {
+    fn clock(&mut self, settings: &ClockSettings) {
+        const CLOCK: &str = "::batch_core::schedule::Clock";
+        self.line("", None);
+        self.line(
+            "/// The clock that the tasks ask for, for `App::clock` and `Clock::start`.",
+            None,
+        );
+        self.line("#[allow(dead_code, unreachable_pub)]", None);
+        self.block(format!("pub fn imported_clock() -> {CLOCK} {{"), None, "}", |code| {
+            let every = |ms| format!("every(::std::time::Duration::from_millis({ms}))");
+            let made = settings.interval_ms.map_or("default()".to_owned(), every);
+            let skipped = settings.skipped_ticks.unwrap_or(0);
+            code.line(format!("{CLOCK}::{made}.skip_first({skipped})"), None);
+        });
+    }
+
     fn job(&mut self, name: &str, launch_name: &str, job: &Job<Span>) {
         self.line(format!("/// The imported job `{}`.", job.name.text.escape_debug()), None);
         let head = format!("pub job {name} as {launch_name:?}");

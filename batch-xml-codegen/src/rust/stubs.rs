@@ -12,6 +12,14 @@ use crate::source::Sources;
 /// How a role is described, its attribute, and the signature of its main hook.
 fn skeleton(role: Role) -> (&'static str, &'static str, &'static str) {
     match role {
+        Role::Service => (
+            "service",
+            "batchlet",
+            "process(&mut self, #[tx] _transaction: &mut Connection) -> Result<()>",
+        ),
+        Role::Plugin => {
+            ("plugin", "batchlet", "process(&mut self, _step: &StepContext) -> Result<()>")
+        }
         Role::Batchlet => ("batchlet", "batchlet", "process(&mut self) -> Result<String>"),
         Role::Reader => ("reader", "item_reader", "read(&mut self) -> Result<Option<String>>"),
         Role::Processor => (
@@ -55,7 +63,10 @@ fn skeleton(role: Role) -> (&'static str, &'static str, &'static str) {
 pub(crate) fn stubs(types: &Types, sources: &Sources) -> String {
     let mut code = Code::new(sources);
     code.line(
-        "// Skeletons of the types that the job XML names. Items and properties start as text.",
+        format!(
+            "// Skeletons of the types that the {} names. Items and properties start as text.",
+            sources.kind()
+        ),
         None,
     );
     if types.expected.values().any(|expected| !expected.roles.contains(&Role::Error)) {
@@ -112,7 +123,9 @@ impl Code<'_> {
     }
 
     fn hooks(&mut self, name: &str, expected: &Expected) {
-        let skeletons: Vec<_> = expected.roles.iter().map(|role| skeleton(*role)).collect();
+        let mut skeletons: Vec<_> = expected.roles.iter().map(|role| skeleton(*role)).collect();
+        // A type has one `process`, though it be both a service and a plugin.
+        skeletons.dedup_by(|a, b| [a.1, b.1] == ["batchlet"; 2]);
         for one_macro in skeletons.chunk_by(|a, b| a.1 == b.1) {
             self.line("", None);
             self.line(format!("#[{}]", one_macro[0].1), None);

@@ -48,8 +48,11 @@ impl Types {
         let launch_names: Vec<_> = jobs.iter().map(|job| job.launch_name.clone()).collect();
         let mut settings = Settings { config, used: BTreeSet::new() };
         let mut unnamed = BTreeMap::<Key, Vec<Mention<'_>>>::new();
-        for Imported { launch_name, job } in jobs {
-            for mention in mentions(job) {
+        for Imported { launch_name, batchlets, job } in jobs {
+            for mut mention in mentions(job) {
+                if mention.role == Role::Batchlet {
+                    mention.role = *batchlets;
+                }
                 let (is_error, written) = (mention.role == Role::Error, &mention.name.text);
                 let class = classes.get(written).filter(|_| !is_error).map_or(written, |c| &c.text);
                 match settings.type_of(launch_name, &mention, class) {

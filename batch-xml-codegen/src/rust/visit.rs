@@ -6,7 +6,11 @@ use crate::source::Span;
 
 /// What a type is used as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Role {
+pub(crate) enum Role {
+    /// A batchlet that is one of the services of a PEXA task.
+    Service,
+    /// A batchlet that is the plugin of a PEXA task.
+    Plugin,
     Batchlet,
     Reader,
     Processor,
