@@ -1,6 +1,6 @@
-//! Readers and writers for files.
+//! Readers and writers for files and databases.
 //!
-//! Each one streams in bounded memory and resumes after any failure. A reader's checkpoint holds
+//! Each one for files streams in bounded memory and resumes after any failure. A reader's checkpoint holds
 //! a checksum of what it has consumed, so an input that changed before it is refused. A writer's
 //! output grows under a temporary name, is synced before each checkpoint, and takes its real name
 //! only when the step has succeeded.
@@ -14,6 +14,7 @@ mod fixed;
 mod json;
 mod lines;
 mod partitions;
+mod sql;
 mod xml;
 
 pub use self::csv::{CsvReader, CsvWriter};
@@ -23,4 +24,5 @@ pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
 pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};
 pub use self::lines::{LineReader, LineWriter};
 pub use self::partitions::{FilePartition, FilePartitions, RangePartition, RangePartitions};
+pub use self::sql::*;
 pub use self::xml::{XmlReader, XmlWriter};

@@ -10,5 +10,7 @@ fn main() -> ExitCode {
         .job::<orders::OrdersToCsv>()
         .job::<orders::OrdersToJson>()
         .job::<orders::OrdersByFile>()
+        .job::<orders::OrdersToDb>()
+        .job::<orders::DbToCsv>()
         .main()
 }

@@ -1,14 +1,16 @@
 //! Jobs that turn orders into invoices.
 
+mod database;
 mod files;
 
 use batch_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::database::{DbToCsv, OrdersToDb};
 pub use self::files::{OrdersByFile, OrdersToCsv, OrdersToJson};
 
 /// One row of the input.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Order {
     id: i64,
     customer: String,
@@ -20,7 +22,7 @@ pub struct Order {
 }
 
 /// One row of the output.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Invoice {
     id: i64,
     customer: String,

@@ -1,0 +1,26 @@
+//! Readers, writers, a partition mapper and a batchlet for SQLite, PostgreSQL and MySQL.
+//!
+//! Writers work in the step's transaction, so their rows commit with the checkpoint, exactly
+//! once. Readers hold one page in memory. Names are quoted and values are bound; the SQL text in
+//! a property is run as it is written.
+
+mod backend;
+mod batchlet;
+mod component;
+mod fields;
+mod parameters;
+mod read;
+mod script;
+mod statement;
+mod table;
+mod value;
+mod write;
+
+pub use self::batchlet::SqlBatchlet;
+pub use self::parameters::Parameters;
+pub use self::read::{
+    CursorReader, DieselReader, KeyRange, KeyRangeMapper, PagingReader, RowCheckpoint, TableReader,
+};
+pub use self::write::{
+    DieselWriter, InsertWriter, InsertsInto, RejectedRow, SqlWriter, TableWriter, WriteMode,
+};

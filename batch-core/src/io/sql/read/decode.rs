@@ -1,0 +1,199 @@
+//! Makes an item of a packed row, through serde.
+
+use serde::de::value::StrDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+
+use super::cell::{Cell, Form};
+use crate::io::error::without_value;
+use crate::io::sql::value::{Unpack, Value};
+
+/// Why a row is not an item.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}")]
+pub(in crate::io::sql) struct Misfit {
+    reason: String,
+    pub column: Option<usize>,
+    /// The item type and the columns disagree, so every row is bad.
+    pub always: bool,
+}
+
+impl Misfit {
+    fn always(reason: String) -> Self {
+        Self { reason, column: None, always: true }
+    }
+}
+
+impl de::Error for Misfit {
+    fn custom<T: std::fmt::Display>(message: T) -> Self {
+        Self { reason: without_value(&message.to_string()), column: None, always: false }
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::always(format!("there is no column `{field}`"))
+    }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        Self::always(format!("the column `{field}` is repeated"))
+    }
+}
+
+/// Reads the first columns of rows, which have these names.
+#[derive(Clone)]
+pub(in crate::io::sql) struct Decoder {
+    names: Vec<String>,
+    /// The form in which each column's field last took a date and time.
+    forms: Vec<Form>,
+}
+
+impl Decoder {
+    pub(in crate::io::sql) fn new(names: Vec<String>) -> Self {
+        Self { forms: vec![Form::AsStored; names.len()], names }
+    }
+
+    #[inline]
+    pub(in crate::io::sql) fn decode<T: DeserializeOwned>(
+        &mut self,
+        row: &Unpack,
+    ) -> Result<T, Misfit> {
+        self.attempt(row).or_else(|misfit| self.try_other_forms(row, misfit))
+    }
+
+    #[inline]
+    fn attempt<T: DeserializeOwned>(&self, row: &Unpack) -> Result<T, Misfit> {
+        T::deserialize(&mut Reading { decoder: self, values: row.clone(), next: 0 })
+    }
+
+    #[cold]
+    fn try_other_forms<T: DeserializeOwned>(
+        &mut self,
+        row: &Unpack,
+        misfit: Misfit,
+    ) -> Result<T, Misfit> {
+        let Some(column) = misfit.column else { return Err(misfit) };
+        for form in Form::ALL {
+            self.forms[column] = form;
+            match self.attempt(row) {
+                Err(again) if again.column == Some(column) => {}
+                Err(later) if later.column > Some(column) => {
+                    return self.try_other_forms(row, later);
+                }
+                result => return result,
+            }
+        }
+        self.forms[column] = Form::AsStored;
+        Err(misfit)
+    }
+}
+
+struct Reading<'a> {
+    decoder: &'a Decoder,
+    values: Unpack<'a>,
+    next: usize,
+}
+
+impl<'a> Reading<'a> {
+    #[inline]
+    fn cell<T>(&mut self, read: impl FnOnce(Cell<'a>) -> Result<T, Misfit>) -> Result<T, Misfit> {
+        let column = self.next;
+        self.next += 1;
+        let value = self.decoder.forms[column].of(self.values.next().unwrap_or(Value::Null));
+        read(Cell(value)).map_err(|misfit| Misfit { column: Some(column), always: false, ..misfit })
+    }
+
+    fn expect(&self, wanted: usize) -> Result<(), Misfit> {
+        match self.decoder.names.len() {
+            found if found == wanted => Ok(()),
+            found => Err(Misfit::always(format!(
+                "there are {found} columns, but the item takes {wanted}"
+            ))),
+        }
+    }
+}
+
+macro_rules! from_only_cell {
+    ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Misfit> {
+            self.expect(1)?;
+            self.cell(|cell| cell.$method($($argument,)* visitor))
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for &mut Reading<'_> {
+    type Error = Misfit;
+
+    from_only_cell! {
+        deserialize_bool() deserialize_char() deserialize_str() deserialize_string()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_f32() deserialize_f64() deserialize_bytes() deserialize_byte_buf()
+        deserialize_option() deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    serde::forward_to_deserialize_any!(unit unit_struct map struct identifier ignored_any);
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_map(self)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_seq(self)
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        self.expect(length)?;
+        visitor.visit_seq(self)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        visitor.visit_newtype_struct(self)
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Reading<'_> {
+    type Error = Misfit;
+
+    #[inline]
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Misfit> {
+        let name = self.decoder.names.get(self.next);
+        name.map(|name| seed.deserialize(StrDeserializer::new(name))).transpose()
+    }
+
+    #[inline]
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Misfit> {
+        self.cell(|cell| seed.deserialize(cell))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Reading<'_> {
+    type Error = Misfit;
+
+    fn next_element_seed<V: DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<Option<V::Value>, Misfit> {
+        let more = self.next < self.decoder.names.len();
+        more.then(|| self.cell(|cell| seed.deserialize(cell))).transpose()
+    }
+}

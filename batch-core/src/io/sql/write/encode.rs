@@ -1,0 +1,109 @@
+//! Turns items into the bytes that a writer sends, on any thread.
+
+use serde::Serialize;
+
+use super::kind::Kind;
+use super::{RejectedRow, copy};
+use crate::artifact::Encoder;
+use crate::io::sql::fields::{Fields, Naming};
+use crate::io::sql::value::Value;
+use crate::{Fatal, Result, anyhow};
+
+/// One value of a row that is sent.
+#[derive(Clone)]
+pub(super) struct Slot {
+    /// The item's field.
+    pub field: String,
+    /// What stands in for the field in every row.
+    pub constant: Option<Value<'static>>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Packed,
+    CopyText,
+    CopyBinary,
+}
+
+/// What to make of an item whose fields are not the slots.
+#[derive(Clone, Copy)]
+pub(super) struct Leeway {
+    pub ignores_extra: bool,
+    /// A map's missing entry is NULL.
+    pub fills_missing: bool,
+}
+
+pub(super) struct RowEncoder {
+    slots: Vec<Slot>,
+    format: Format,
+    leeway: Leeway,
+    /// Where each slot's field was in the last item.
+    places: Vec<usize>,
+    fields: Fields,
+}
+
+impl RowEncoder {
+    pub(super) fn new(slots: Vec<Slot>, format: Format, leeway: Leeway) -> Self {
+        Self { places: vec![0; slots.len()], slots, format, leeway, fields: Fields::default() }
+    }
+
+    pub(super) fn another(&self) -> Self {
+        Self::new(self.slots.clone(), self.format, self.leeway)
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.slots.len()
+    }
+
+    fn encode_fields(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        let Self { slots, format, leeway, places, fields } = self;
+        if *format == Format::CopyBinary {
+            out.extend_from_slice(&i16::try_from(slots.len())?.to_be_bytes());
+        }
+        let mut found = 0;
+        for (Slot { field, constant, kind }, place) in slots.iter().zip(places) {
+            if constant.is_none() && fields.names.get(*place).is_none_or(|name| name != field) {
+                *place = fields.names.iter().position(|name| name == field).unwrap_or(usize::MAX);
+            }
+            let value = match constant {
+                Some(constant) => constant.clone(),
+                None if *place < fields.names.len() => {
+                    found += 1;
+                    fields.get(*place)
+                }
+                None if leeway.fills_missing && fields.naming == Naming::Map => Value::Null,
+                None => return Err(Fatal::wrap(anyhow!("the item has no field `{field}`"))),
+            };
+            let put = kind.fit(value).and_then(|value| {
+                match format {
+                    Format::Packed => value.pack(out),
+                    Format::CopyText => copy::text(&value, out),
+                    Format::CopyBinary => copy::binary(&value, *kind, out)?,
+                }
+                Ok(())
+            });
+            put.map_err(|reason| RejectedRow::Value.because(format!("`{field}`: {reason}")))?;
+        }
+        if let (Format::CopyText, Some(tab)) = (*format, out.last_mut()) {
+            *tab = b'\n';
+        }
+        if found < fields.names.len() && !leeway.ignores_extra {
+            let is_known = |name: &str| slots.iter().any(|slot| slot.field == name);
+            let extra =
+                fields.names.iter().find(|name| !is_known(name)).unwrap_or(&fields.names[0]);
+            return Err(Fatal::wrap(anyhow!(
+                "the item has a field `{extra}` that the first had not; state `columns`"
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl<T: Serialize> Encoder<T> for RowEncoder {
+    #[inline]
+    fn encode(&mut self, item: &T, block: &mut Vec<u8>) -> Result<()> {
+        self.fields.fill(item).map_err(|unfit| RejectedRow::Value.because(unfit.to_string()))?;
+        self.encode_fields(block)
+    }
+}

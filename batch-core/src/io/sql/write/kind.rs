@@ -1,0 +1,71 @@
+//! Makes a value fit its column, where the database would refuse it or change it unasked.
+
+use crate::database::Dialect;
+use crate::io::sql::value::{Value, is_instant};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Text,
+    Timestamp,
+    Bool,
+    /// Of so many bytes.
+    Int(u8),
+    Real(u8),
+    Bytes,
+    /// On SQLite, where whatever looks like a number becomes one.
+    SqliteNumber,
+    SqliteOther,
+    Other,
+}
+
+impl Kind {
+    /// The kind of a declared type, which may be unknown.
+    pub(super) fn of(dialect: Dialect, type_name: Option<&str>) -> Self {
+        let name = type_name.unwrap_or_default().to_ascii_lowercase();
+        let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+        match (dialect, name.as_str()) {
+            (Dialect::Sqlite, "" | "any") => Self::SqliteOther,
+            (Dialect::Sqlite, _) if has(&["char", "clob", "text", "blob"]) => Self::SqliteOther,
+            (Dialect::Sqlite, _) => Self::SqliteNumber,
+            (Dialect::Mysql, "datetime" | "timestamp") => Self::Timestamp,
+            (Dialect::Mysql, _) if has(&["char", "text"]) => Self::Text,
+            (Dialect::Mysql, _) => Self::Other,
+            (_, "text" | "character varying" | "bpchar") => Self::Text,
+            (_, "timestamp without time zone") => Self::Timestamp,
+            (_, "boolean") => Self::Bool,
+            (_, "smallint") => Self::Int(2),
+            (_, "integer") => Self::Int(4),
+            (_, "bigint") => Self::Int(8),
+            (_, "real") => Self::Real(4),
+            (_, "double precision") => Self::Real(8),
+            (_, "bytea") => Self::Bytes,
+            _ => Self::Other,
+        }
+    }
+
+    #[inline]
+    pub(super) fn fit(self, value: Value<'_>) -> Result<Value<'_>, &'static str> {
+        Ok(match (self, value) {
+            (Self::Text, Value::Instant(text)) => Value::Text(text),
+            (Self::Timestamp, Value::Text(text)) if is_instant(&text) => Value::Instant(text),
+            (Self::Int(_), Value::Bool(truth)) => Value::Int(truth.into()),
+            (Self::Bytes, Value::Text(text)) => Value::Bytes(text.into_owned().into_bytes().into()),
+            (Self::SqliteNumber | Self::SqliteOther, Value::Real(real)) if real.is_nan() => {
+                return Err("SQLite would store NaN as NULL");
+            }
+            (Self::SqliteNumber, Value::Text(text) | Value::Decimal(text)) if is_rounded(&text) => {
+                return Err("SQLite would round this number to 15 digits; declare the column TEXT");
+            }
+            (_, value) => value,
+        })
+    }
+}
+
+fn is_rounded(text: &str) -> bool {
+    let digits = || {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
+        let significant = mantissa.trim_matches(|letter| !matches!(letter, '1'..='9'));
+        significant.bytes().filter(u8::is_ascii_digit).count()
+    };
+    text.len() > 15 && text.parse::<f64>().is_ok() && text.parse::<i64>().is_err() && digits() > 15
+}
