@@ -48,3 +48,11 @@ impl<T: 'static> Counted<T> {
         Progress { fraction, ..Progress::default() }
     }
 }
+
+/// A stream's entries, each awaited on the step's thread.
+pub fn iterate<S: futures_core::Stream>(stream: S) -> Result<impl Iterator<Item = S::Item>> {
+    let (runtime, mut stream) = (crate::artifact::runtime()?, Box::pin(stream));
+    let next =
+        move || runtime.block_on(std::future::poll_fn(|task| stream.as_mut().poll_next(task)));
+    Ok(std::iter::from_fn(next).fuse())
+}

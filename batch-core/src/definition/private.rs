@@ -7,7 +7,7 @@ pub use std::sync::Arc;
 pub use batch_model::graph;
 
 pub use super::checks::*;
-pub use super::counted::Counted;
+pub use super::counted::{Counted, iterate};
 pub use super::family::{ClassFallback, class, filter, matching, nearest};
 pub use super::joints::*;
 pub use super::parameters::{Parameters, Texts, clone, default_text, write_parameter};

@@ -11,8 +11,11 @@ mod csv;
 mod error;
 mod file;
 mod fixed;
+mod glue;
 mod json;
 mod lines;
+#[cfg(feature = "mongodb")]
+mod mongo;
 mod partitions;
 mod sql;
 mod xml;
@@ -21,8 +24,11 @@ pub use self::csv::{CsvReader, CsvWriter};
 pub use self::error::UnwritableItem;
 pub use self::file::{InputCheckpoint, OutputCheckpoint};
 pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
+pub use self::glue::{GroupCheckpoint, GroupKey, Grouped, MoveFile, RunCommand, WaitForFile};
 pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};
 pub use self::lines::{LineReader, LineWriter};
+#[cfg(feature = "mongodb")]
+pub use self::mongo::{MongoReader, MongoWriter, RefusedDocument, bson};
 pub use self::partitions::{FilePartition, FilePartitions, RangePartition, RangePartitions};
 pub use self::sql::*;
 pub use self::xml::{XmlReader, XmlWriter};

@@ -115,6 +115,16 @@ fn iterated(output: &Type) -> (Type, bool) {
     }
 }
 
+fn is_stream(output: &Type) -> bool {
+    let Type::ImplTrait(opaque) = bare(output) else { return false };
+    let is_named_so =
+        |path: &syn::Path| path.segments.last().is_some_and(|last| last.ident == "Stream");
+    opaque
+        .bounds
+        .iter()
+        .any(|bound| matches!(bound, TypeParamBound::Trait(bound) if is_named_so(&bound.path)))
+}
+
 pub(super) fn iterator_state(found: &Found) -> TokenStream {
     let item = found.call(ITERATE.name).map(|call| iterated(&call.output).0);
     quote!(__items: ::batch_core::__private::Counted<#item>)
@@ -122,6 +132,10 @@ pub(super) fn iterator_state(found: &Found) -> TokenStream {
 
 fn iterator_reader(found: &Found, call: &Call) -> TokenStream {
     let ((item, fallible), value) = (iterated(&call.output), &call.value);
+    let value = match is_stream(&call.output) {
+        true => quote!(::batch_core::__private::iterate(#value)?),
+        false => value.clone(),
+    };
     let entry = if fallible { quote!(entry?) } else { quote!(entry) };
     let open = OPEN.method(&quote_spanned! {at(&call.output)=>
         let items = ::core::iter::IntoIterator::into_iter(#value);

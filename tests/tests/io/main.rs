@@ -6,8 +6,11 @@ mod durability;
 mod fixed;
 mod framing;
 mod jobs;
+mod glue;
 mod json;
 mod many_files;
+#[cfg(feature = "mongodb")]
+mod mongo;
 mod support;
 mod text;
 mod values;

@@ -30,7 +30,7 @@ impl Inputs {
 }
 
 /// The hidden file `.NAME.SUFFIX` beside `path`.
-pub(super) fn hidden(path: &Path, suffix: &str) -> PathBuf {
+pub(crate) fn hidden(path: &Path, suffix: &str) -> PathBuf {
     let name = path.file_name().unwrap_or_default();
     let mut hidden = OsString::from(".");
     if name.len() > 160 {

@@ -160,7 +160,7 @@ pub(super) fn digest_of(bytes: impl Read) -> io::Result<Digest> {
 }
 
 /// Makes the names in the folder of `path` durable.
-pub(super) fn sync_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     match path.parent() {
         Some(folder) if cfg!(unix) => File::open(folder)?.sync_all(),
         _ => Ok(()),

@@ -1,0 +1,180 @@
+//! Reads runs of neighbouring items as one.
+//!
+//! The end of a group is found by reading the item after it, so the checkpoint is the inner
+//! reader's from before that read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::__private::Declared;
+use crate::artifact::{ItemReader, Origin, Progress, Resources, Saved};
+use crate::definition::Artifact;
+use crate::{Fatal, Result, StepContext, anyhow};
+
+const MOST_ITEMS: usize = 1_000_000;
+
+/// What [`Grouped`] compares.
+pub trait GroupKey {
+    /// Whether `next`, which follows this item, belongs to its group.
+    fn same_group(&self, next: &Self) -> bool;
+}
+
+/// Yields a `Vec` for each run of items that belong together, such as the lines of one order.
+///
+/// It has the properties of the reader `R`, whose items implement [`GroupKey`]. A commit never
+/// falls inside a group. A record that is skipped is missing from its group.
+///
+/// ```
+/// use batch_core::io::{GroupKey, Grouped};
+/// use batch_core::prelude::*;
+/// use batch_core::testing::{CollectingWriter, JobTest, VecReader};
+///
+/// #[derive(Clone)]
+/// struct Line { order: u32, cents: u64 }
+///
+/// impl GroupKey for Line {
+///     fn same_group(&self, next: &Self) -> bool {
+///         self.order == next.order
+///     }
+/// }
+///
+/// #[item_processor]
+/// fn total(lines: Vec<Line>) -> u64 {
+///     lines.iter().map(|line| line.cents).sum()
+/// }
+///
+/// job! {
+///     job Totals {
+///         step add { reader: Grouped<VecReader<Line>>, processor: Total, writer: CollectingWriter<u64> }
+///     }
+/// }
+///
+/// let lines = [(1, 5), (1, 6), (2, 7)].map(|(order, cents)| Line { order, cents });
+/// let test = JobTest::new().items(lines);
+/// test.run(Totals {})?;
+/// assert_eq!(test.written::<u64>(), [11, 7]);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Grouped<R: ItemReader> {
+    reader: R,
+    /// The items read so far of the next group.
+    group: Vec<R::Item>,
+    /// Where that group begins.
+    start: GroupCheckpoint,
+    /// Records read since there.
+    records: u64,
+    /// Where the last group, or the last bad record, lies.
+    origin: Origin,
+    next_origin: Origin,
+    ended: bool,
+}
+
+/// The position of a [`Grouped`] reader.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct GroupCheckpoint {
+    reader: Saved,
+    /// The records after there whose errors the step has already had.
+    reported: Vec<u64>,
+}
+
+impl<R: ItemReader> Grouped<R> {
+    /// Groups the items of `reader`.
+    pub fn new(reader: R) -> Self {
+        let (origin, next_origin, start) = Default::default();
+        Self { reader, group: Vec::new(), start, records: 0, origin, next_origin, ended: false }
+    }
+
+    /// Ends the group, and begins the next at `before`.
+    fn cut(&mut self, before: &R::Checkpoint, first: Option<R::Item>) -> Result<Vec<R::Item>> {
+        self.start = GroupCheckpoint {
+            reader: Saved::of(before).map_err(Fatal::wrap)?,
+            reported: Vec::new(),
+        };
+        (self.records, self.ended) = (1, first.is_none());
+        self.origin = std::mem::take(&mut self.next_origin);
+        self.note_place();
+        Ok(std::mem::replace(&mut self.group, Vec::from_iter(first)))
+    }
+
+    fn note_place(&mut self) {
+        self.next_origin = Origin { record: None, ..self.reader.origin() };
+    }
+}
+
+impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
+    type Item = Vec<R::Item>;
+    type Checkpoint = GroupCheckpoint;
+
+    fn open(&mut self, from: Option<GroupCheckpoint>, step: &StepContext) -> Result<()> {
+        (self.start, self.records, self.ended) = (from.unwrap_or_default(), 0, false);
+        self.group.clear();
+        self.reader.open(self.start.reader.get()?, step)
+    }
+
+    fn read(&mut self, step: &StepContext) -> Result<Option<Vec<R::Item>>> {
+        while !self.ended {
+            let before = self.reader.checkpoint().map_err(Fatal::wrap)?;
+            self.records += 1;
+            match (self.reader.read(step), self.group.last()) {
+                (Ok(Some(item)), None) => {
+                    self.note_place();
+                    self.group.push(item);
+                }
+                (Ok(Some(item)), Some(last)) if last.same_group(&item) => self.group.push(item),
+                (Ok(next), _) => {
+                    return Ok(Some(self.cut(&before, next)?).filter(|group| !group.is_empty()));
+                }
+                (Err(error), _)
+                    if self.start.reported.contains(&self.records) && !error.is::<Fatal>() => {}
+                (Err(error), _) => {
+                    self.start.reported.push(self.records);
+                    self.origin = self.reader.origin();
+                    return Err(error);
+                }
+            }
+            if self.group.len() > MOST_ITEMS {
+                return Err(Fatal::wrap(anyhow!(
+                    "a group has more than the limit of {MOST_ITEMS} items"
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    fn checkpoint(&mut self) -> Result<GroupCheckpoint> {
+        Ok(self.start.clone())
+    }
+
+    fn close(&mut self, step: &StepContext) -> Result<()> {
+        self.reader.close(step)
+    }
+
+    fn resumes(&self) -> bool {
+        self.reader.resumes()
+    }
+
+    /// A record that is read again would be counted as the next one.
+    fn repeats_failed_read(&self) -> bool {
+        false
+    }
+
+    fn origin(&self) -> Origin {
+        self.origin.clone()
+    }
+
+    fn progress(&self) -> Progress {
+        self.reader.progress()
+    }
+}
+
+impl<R: ItemReader + Artifact> Artifact for Grouped<R> {
+    type Properties = R::Properties;
+    const PROPERTIES: &'static [Declared] = R::PROPERTIES;
+
+    fn check(properties: &R::Properties, resources: &Resources) -> Result<()> {
+        R::check(properties, resources)
+    }
+
+    fn build(properties: &R::Properties, resources: &Resources) -> Result<Self> {
+        R::build(properties, resources).map(Self::new)
+    }
+}
