@@ -16,7 +16,7 @@ pub enum OperatorError {
     #[error("there is no job instance {instance}")]
     NoSuchInstance { instance: i64 },
     /// A parameter, property or resource is wrong or missing. Nothing has been stored.
-    #[error(transparent)]
+    #[error("{0:#}")]
     Invalid(Error),
 
     #[error("execution {execution} is already running")]
