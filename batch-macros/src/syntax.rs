@@ -1,5 +1,7 @@
 //! Small questions about tokens and types.
 
+use std::sync::LazyLock;
+
 use batch_model::did_you_mean;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
@@ -8,11 +10,21 @@ use syn::{
     Attribute, Expr, ExprLit, GenericArgument, Lit, PathArguments, PathSegment, Type, parse_quote,
 };
 
+/// Whether the macro is expanding for rust-analyzer, and not for rustc.
+pub(crate) fn in_editor() -> bool {
+    static IN_EDITOR: LazyLock<bool> = LazyLock::new(|| {
+        let program = std::env::current_exe().unwrap_or_default();
+        program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rust-analyzer"))
+    });
+    *IN_EDITOR
+}
+
 /// A span for generated code, at which rustc reports errors as if they were at `tokens`.
 ///
 /// It resolves names as the rest of the expansion does, and lints leave it alone.
 pub(crate) fn at(tokens: &impl ToTokens) -> Span {
-    Span::call_site().located_at(tokens.span())
+    // An editor would take every generated name there for a meaning of the user's token.
+    if in_editor() { Span::call_site() } else { Span::call_site().located_at(tokens.span()) }
 }
 
 /// Like [`at`], at the last name of a path, before any generic arguments.

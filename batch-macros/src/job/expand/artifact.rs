@@ -7,7 +7,7 @@ use syn::{Ident, ext::IdentExt, parse::Parser};
 
 use super::value::constant;
 use super::{Expander, complain, forbid, optional};
-use crate::syntax::{at, at_name, property_value};
+use crate::syntax::{at, at_name, in_editor, property_value};
 
 /// `__private::Probe::<Type>`, which answers questions about an artifact in constants.
 pub(super) fn probe(artifact: &Artifact<TokenStream>) -> TokenStream {
@@ -46,10 +46,20 @@ impl Expander<'_> {
         );
         let checks = artifact.properties.iter().map(|property| self.check(artifact, property));
         let fills = artifact.properties.iter().map(|property| self.fill(artifact, property));
+        // An editor completes a key by comparing this expansion with one in which the key is longer,
+        // or new. So the key's field comes before its other uses, and a spare use comes last.
+        let spare = in_editor().then(|| {
+            quote!(if let __private::Some(__slot) = __private::Some(&mut __properties) {})
+        });
         quote_spanned! {span=> {
+            let __recipe = <#ty as __private::IsArtifact>::recipe(__level, #name, |__scope, mut __properties| {
+                #(#fills)*
+                #spare
+                __private::Ok(())
+            })?;
             #missing
             #(#checks)*
-            <#ty as __private::IsArtifact>::recipe(__level, #name, |__scope, __properties| { #(#fills)* __private::Ok(()) })?
+            __recipe
         }}
     }
 

@@ -15,7 +15,7 @@ use quote::{quote, quote_spanned};
 use syn::Attribute;
 
 use super::parse::{Declaration, Parameter};
-use crate::syntax::{argument_of, at, documentation, property_value, show};
+use crate::syntax::{argument_of, at, documentation, in_editor, property_value, show};
 
 /// What any part of the expansion needs to know.
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let launch_name = job.launch_name.as_ref().map_or_else(|| name.clone(), syn::LitStr::value);
     let expander = Expander { job, mapper: None };
     let (rules, plan) = (expander.rules(), expander.plan());
+    let links = in_editor().then(|| graph::links(model));
     let graph = graph::graph(&batch_model::graph::Graph::of(model));
     let schedules = job.schedules.iter().map(|schedule| schedule.expand(&launch_name));
     let definitions = parameters.iter().map(definition);
@@ -65,6 +66,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
         const _: () = {
             use ::batch_core::__private::{self, ClassFallback as _, CloneFallback as _, Fallback as _};
             #warnings
+            #links
 
             #[automatically_derived]
             impl ::batch_core::Job for #ident {

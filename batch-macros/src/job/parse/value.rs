@@ -2,13 +2,13 @@
 
 use batch_model::{Artifact, At, Choice, Property, Value};
 use heck::ToUpperCamelCase;
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::{Expr, ExprLit, Ident, Lit, LitStr, Token, Type, ext::IdentExt, token};
 
 use crate::class::Class;
-use crate::syntax::show;
+use crate::syntax::{in_editor, show};
 
 type Parser<T> = fn(ParseStream) -> syn::Result<T>;
 
@@ -36,6 +36,14 @@ pub(crate) fn name(input: ParseStream) -> syn::Result<At<TokenStream>> {
 }
 
 pub(super) fn value(input: ParseStream) -> syn::Result<Value<TokenStream>> {
+    if in_editor() && input.fork().parse::<Expr>().is_err() {
+        // The editor can complete an unfinished value only if it reaches the expansion.
+        let mut unfinished = TokenStream::new();
+        while !input.is_empty() && !input.peek(Token![,]) {
+            unfinished.extend([input.parse::<TokenTree>()?]);
+        }
+        return Ok(Value::Code(code(unfinished)));
+    }
     input.parse().map(classify)
 }
 
