@@ -8,9 +8,5 @@ pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/job-reference.md")]
-struct JobReference;
-
-#[cfg(doctest)]
 #[doc = include_str!("../../docs/components.md")]
 struct Components;

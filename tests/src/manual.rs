@@ -12,6 +12,7 @@ pages! {
     errors_and_restart: "docs/errors-and-restart.md",
     from_jsr_352: "docs/from-jsr-352.md",
     from_spring_batch: "docs/from-spring-batch.md",
+    job_reference: "docs/job-reference.md",
     jobs: "docs/jobs.md",
     partitions: "docs/partitions.md",
     testing: "docs/testing.md",
