@@ -168,7 +168,14 @@ fn wait_at_12(item: &u32, stop: &StopSignal, #[resource] log: &Log) -> Result<()
 }
 
 under_both_rules!(fn pausing, job () {
-    step copy { reader: Array, processor: Pass, writer: Tally, chunk: 10, listeners: [WaitAt12], on "*" => last }
+    step copy {
+        reader: Array,
+        processor: Pass,
+        writer: Tally,
+        chunk: 10,
+        listeners: [WaitAt12],
+        on "*" => last,
+    }
     step last { batchlet: Good }
 });
 

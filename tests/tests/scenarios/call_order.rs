@@ -79,7 +79,8 @@ fn a_replay_narrows_a_failed_write_to_its_item() {
                  close_writer close_reader on_chunk_error open_reader open_writer
                  before_chunk read1 process1 write[1] after_chunk
                  before_chunk read2 process2 write[2] on_write_error on_skip_write after_chunk
-                 before_chunk read3 process3 read_end write[3] after_chunk close_writer close_reader";
+                 before_chunk read3 process3 read_end write[3] after_chunk
+                 close_writer close_reader";
     assert_calls(&job, "write[1,2];write[2]", Completed, calls);
 }
 

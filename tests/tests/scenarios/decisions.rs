@@ -80,8 +80,15 @@ job! {
             on "?:F" => fail,
         }
         flow inner -> third {
-            step flow1step1 -> second { batchlet: Gate { stop_after }, allow_start_if_complete: again }
-            decision second { decider: NumberDecisions { go_on }, on "?:S" => stop, on "*" => flow1step2 }
+            step flow1step1 -> second {
+                batchlet: Gate { stop_after },
+                allow_start_if_complete: again,
+            }
+            decision second {
+                decider: NumberDecisions { go_on },
+                on "?:S" => stop,
+                on "*" => flow1step2,
+            }
             step flow1step2 { batchlet: Gate { stop_after }, allow_start_if_complete: again }
         }
         decision third { decider: NumberDecisions { go_on }, on "?:S" => stop }

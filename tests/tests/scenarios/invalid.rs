@@ -94,7 +94,8 @@ fn a_loop_is_refused_whatever_it_goes_through() {
     refuses("a -> b -> a", "<step id='a' next='b'>WORK</step> <step id='b' next='a'>WORK</step>");
     refuses(
         "a -> d -> a",
-        "<step id='a' next='d'>WORK</step> <decision id='d' ref='pick'><next on='*' to='a'/></decision>",
+        "<step id='a' next='d'>WORK</step>
+         <decision id='d' ref='pick'><next on='*' to='a'/></decision>",
     );
     refuses(
         "f -> b -> f",

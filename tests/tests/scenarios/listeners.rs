@@ -5,7 +5,9 @@ use crate::prelude::*;
 
 scenarios! {
     li_1_each_mention_of_a_listener_is_an_instance(Twins {} => UniqueInstanceTest);
-    li_2_one_type_listens_to_the_job_and_its_steps(Watched::default() => OneArtifactIsJobAndStepListener);
+    li_2_one_type_listens_to_the_job_and_its_steps(
+        Watched::default() => OneArtifactIsJobAndStepListener,
+    );
     li_3_a_chunk_listener_hears_of_the_error(Custom::default() => ChunkListenerTest);
     li_4_item_listeners_are_called_in_pairs(WatchedItems {} => TestListeners);
     li_5_an_error_callback_replaces_the_after_callback(Broken::default() => TestListenersOnError);

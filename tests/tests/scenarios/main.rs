@@ -1,4 +1,4 @@
-//! The behaviour that the Jakarta Batch 2.1 TCK tests, as 75 scenarios, and some that it leaves out.
+//! The behaviour that the Jakarta Batch 2.1 TCK tests, as 75 scenarios, and some that it omits.
 //!
 //! A scenario is one function, which runs twice: as `native` on a `job!` written here, and as `tck`
 //! on the TCK's own job file, which `build.rs` imports. Passing them does not prove conformance.

@@ -9,7 +9,9 @@ use crate::restart::{RUN, SecondTry};
 use crate::transitions::FourSteps;
 
 scenarios! {
-    op_1_an_instance_has_executions_with_their_own_parameters(array_by(5) => Chunksize5commitinterval5);
+    op_1_an_instance_has_executions_with_their_own_parameters(
+        array_by(5) => Chunksize5commitinterval5,
+    );
     op_2_a_running_execution_cannot_be_abandoned(SecondTry::default() => AbandonActiveRestart);
     op_3_a_completed_execution_can_be_abandoned(FourSteps {} => JobBatchlet4steps);
     op_4_a_job_is_listed_as_soon_as_it_starts(FourSteps {} => JobUniqueGetJobNames);
@@ -26,9 +28,9 @@ fn op_1_an_instance_has_executions_with_their_own_parameters(job: &Subject) {
     assert!(matches!(again, Err(OperatorError::AlreadyComplete { .. })), "{again:?}");
 
     let instance = job.operator.instance_of(second.job.id).unwrap();
-    assert_eq!(job.operator.instances(job.definition.name, 0, 9).unwrap(), [instance.clone()]);
     let executions = [second.job, first.job];
     assert_eq!(job.operator.executions_of(instance.id).unwrap(), executions);
+    assert_eq!(job.operator.instances(job.definition.name, 0, 9).unwrap(), [instance]);
     for execution in &executions {
         assert_eq!(execution.job_name, job.definition.name);
         assert_eq!(execution.parameter(READ_12_FAILS.0), Some("12"));

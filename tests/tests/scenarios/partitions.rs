@@ -7,12 +7,16 @@ use crate::prelude::*;
 scenarios! {
     pa_1_exit_statuses_stay_in_their_partitions(TenTimes {} => JobPartitioned1step);
     pa_2_the_analyzer_sets_the_exit_statuses(Analyzed {} => JobPartitioned1stepExitStatusTest);
-    pa_3_a_stop_reaches_every_partition(Spinners { until_stopped: true } => JobBatchletLongrunningPartitioned);
+    pa_3_a_stop_reaches_every_partition(
+        Spinners { until_stopped: true } => JobBatchletLongrunningPartitioned,
+    );
     pa_4_the_reducer_brackets_the_partitions(Mapped::default() => JobPartitionedArtifacts);
     pa_5_a_failed_partition_leads_to_rollback(Mapped::default() => JobPartitionedArtifacts);
     pa_6_a_restart_keeps_the_count_and_takes_new_properties(Remapped {} => JobPartitionedArtifacts);
     pa_7_an_overriding_plan_starts_over(Mapped::default() => JobPartitionedArtifacts);
-    pa_8_each_partition_resumes_at_its_checkpoint(ThreeArrays::default() => ChunkrestartPartitionedCheckpt10);
+    pa_8_each_partition_resumes_at_its_checkpoint(
+        ThreeArrays::default() => ChunkrestartPartitionedCheckpt10,
+    );
     pa_9_partitions_have_their_parents_contexts(Reporting {} => PartitionCtxPropagation);
 }
 
@@ -169,8 +173,7 @@ fn pa_8_each_partition_resumes_at_its_checkpoint(job: &Subject) {
 }
 
 fn pa_9_partitions_have_their_parents_contexts(job: &Subject) {
-    // The first run's step execution would have the same id as its job execution.
-    job.run(&[]);
+    job.spread_ids();
     let run = job.run(&[]).is(Completed);
     let all: [Contexts; 3] = run.data();
     for contexts in all {

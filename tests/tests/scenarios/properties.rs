@@ -34,7 +34,7 @@ job! {
             properties: {
                 batchletProp: "the step's",
                 myProperty3: "the step's",
-                slash: "#{systemProperties['file.separator']}",
+                sep: "#{systemProperties['file.separator']}",
                 file: "#{jobParameters['myFilename']}.txt",
             },
             batchlet: Texts {
@@ -44,7 +44,7 @@ job! {
                 nearest: "batchletPropValue",
                 submitted,
                 joined: "#{jobProperties['file']}",
-                path: "#{jobProperties['slash']}test#{jobProperties['slash']}#{jobProperties['file']}",
+                path: "#{jobProperties['sep']}test#{jobProperties['sep']}#{jobProperties['file']}",
                 defaulted: "#{jobParameters['input']}?:myfile1;.txt",
             },
         }
@@ -111,7 +111,8 @@ fn pr_3_text_converts_to_typed_fields(job: &Subject) {
 }
 
 fn pr_4_contexts_give_names_and_ids(a: &Subject, b: &Subject, c: &Subject, d: &Subject) {
-    for job in [a, b, c, d, d] {
+    for job in [a, b, c, d] {
+        job.spread_ids();
         let run = job.run(&[]).is(Completed);
         let contexts: Contexts = run.data();
         assert_eq!(contexts.names, ["job1", "step1"]);

@@ -8,7 +8,9 @@ scenarios! {
     re_1_a_stopped_batchlet_runs_again(Spinning { until_stopped: true } => JobBatchletLongrunning);
     re_2_only_the_newest_execution_restarts(SecondTry::default() => JobAttributesRestartTrueTest);
     re_3_persistent_data_survives_a_failure(Counting {} => JobBatchletPersistedData);
-    re_4_stored_exit_statuses_meet_the_new_patterns(Patterns {} => OverrideOnAttributeValuesUponRestartBatchlet);
+    re_4_stored_exit_statuses_meet_the_new_patterns(
+        Patterns {} => OverrideOnAttributeValuesUponRestartBatchlet,
+    );
     re_5_a_restart_target_holds_for_one_execution(Moves { run: 1 } => BatchletRestartStateMachine);
     re_6_a_step_past_its_start_limit_fails_the_job(Scripted::default() => StartLimitTests);
     re_7_only_steps_that_allow_it_run_again(Scripted::default() => StartLimitTests);

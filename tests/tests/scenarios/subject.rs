@@ -9,7 +9,7 @@ use batch_core::prelude::*;
 use batch_core::{JobExecution, OperatorError};
 use serde::de::DeserializeOwned;
 
-use crate::artifacts::{Log, PATIENCE};
+use crate::artifacts::{Good, Log, PATIENCE};
 
 type Parameters<'a> = &'a [(&'a str, &'a str)];
 
@@ -68,6 +68,19 @@ impl Subject {
     pub(crate) fn stop(&self, running: JobHandle) -> Run {
         self.operator.stop(running.id()).unwrap();
         self.wait(running)
+    }
+
+    /// Runs another job, so that the next instance, execution and step have three different ids.
+    pub(crate) fn spread_ids(&self) {
+        job! {
+            job Spacer {
+                step first -> second { batchlet: Good }
+                step second { batchlet: Good, on "*" => stop(restart = third) }
+                step third { batchlet: Good }
+            }
+        }
+        let first = self.wait(self.operator.start(Spacer {}).unwrap());
+        self.restart(&first, &[]).is(BatchStatus::Completed);
     }
 
     pub(crate) fn wait(&self, running: JobHandle) -> Run {

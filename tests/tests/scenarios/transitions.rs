@@ -15,7 +15,9 @@ scenarios! {
     tr_6_a_flow_leads_to_a_step(FlowThenStep {} => FlowTransitionToStep);
     tr_7_a_decision_leads_on_within_its_flow(DecisionInFlow {} => FlowTransitionWithinFlow);
     tr_9_nothing_set_in_a_split_leaks_out(SplitThenStep {} => SplitTransitionToStep);
-    tr_10_a_decider_gets_the_last_step_of_each_flow(SplitThenDecision {} => SplitTransitionToDecision);
+    tr_10_a_decider_gets_the_last_step_of_each_flow(
+        SplitThenDecision {} => SplitTransitionToDecision,
+    );
     tr_11_a_split_runs_every_flow(
         TrackedSplit {} => SplitBatchlet4steps,
         SplitWithProperties {} => JobSplitBatchlet4steps,
@@ -126,8 +128,14 @@ job! {
     }
     job SplitThenDecision {
         split both -> count {
-            flow left { step a -> flow1step2 { batchlet: Good } step flow1step2 { batchlet: Good } }
-            flow right { step c -> flow1step4 { batchlet: Good } step flow1step4 { batchlet: Good } }
+            flow left {
+                step a -> flow1step2 { batchlet: Good }
+                step flow1step2 { batchlet: Good }
+            }
+            flow right {
+                step b -> flow1step4 { batchlet: Good }
+                step flow1step4 { batchlet: Good }
+            }
         }
         decision count { decider: CountSteps, on "*2" => end("ThatsAllFolks") }
     }

@@ -20,7 +20,7 @@ pub(crate) use self::{
     batchlets::*, contexts::*, inventory::*, items::*, listeners::*, partitions::*,
 };
 
-/// How long to wait for what should come at once, so that a fault fails a test and does not hang it.
+/// How long to wait for what should come at once, so that a fault cannot hang a test.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 
 #[derive(Debug, Default, thiserror::Error, ErrorFamily)]
