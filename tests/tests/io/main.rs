@@ -5,8 +5,8 @@ mod csv;
 mod durability;
 mod fixed;
 mod framing;
-mod jobs;
 mod glue;
+mod jobs;
 mod json;
 mod many_files;
 #[cfg(feature = "mongodb")]

@@ -39,7 +39,7 @@ impl<'a> Value<'a> {
 
     fn spelled_number<N: FromStr>(self, whole: bool) -> Result<N, RowError> {
         let text = &*narrow(self.trimmed()?);
-let number = self.spelling.number(text, whole).map_err(RowError::custom)?;
+        let number = self.spelling.number(text, whole).map_err(RowError::custom)?;
         number.parse().map_err(|_| {
             let what = if whole { "a whole number" } else { "a number" };
             let hint = if text.contains([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']) {
@@ -57,11 +57,11 @@ let number = self.spelling.number(text, whole).map_err(RowError::custom)?;
     /// For types that parse text themselves, as dates and decimals do.
     fn parsed_by<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, RowError> {
         let narrowed;
-let (text, hint) = match Wants::of(&visitor) {
+        let (text, hint) = match Wants::of(&visitor) {
             Wants::Time => (self.spelling.time(self.trimmed()?), Spelling::TIME_HINT),
             Wants::Number => {
                 narrowed = narrow(self.trimmed()?);
-let number = self.spelling.number(&narrowed, false);
+                let number = self.spelling.number(&narrowed, false);
                 (number.map_err(RowError::custom)?, Spelling::NUMBER_HINT)
             }
             Wants::Other => (self.text.into(), ""),

@@ -18,10 +18,10 @@ pub(crate) trait Cells {
     fn cell(&mut self, cell: Cell<'_>) -> Result<(), Flaw>;
 
     /// Called before a cell that has a name, where that is still a constant to the compiler.
-#[inline]
-fn name(&mut self, _name: &str) {}
+    #[inline]
+    fn name(&mut self, _name: &str) {}
 
-/// Called first, if the item is an enum.
+    /// Called first, if the item is an enum.
     fn variant(&mut self, _name: &str) -> Result<(), Flaw> {
         Err(Flaw::new("an enum cannot be a row of this format"))
     }
@@ -257,7 +257,7 @@ impl<C: Cells> ser::SerializeMap for Fields<'_, C> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Flaw> {
         self.cells.name(&self.key);
-value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key) })
+        value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key) })
     }
 
     fn end(self) -> Result<(), Flaw> {

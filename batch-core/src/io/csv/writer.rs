@@ -167,9 +167,13 @@ struct InOrder<'a> {
 }
 
 impl Cells for InOrder<'_> {
-    #[inline(always)] fn name(&mut self, name: &str) { self.holds &= matches!(self.columns.get(self.count), Some(column) if column == name); }
+    #[inline(always)]
+    fn name(&mut self, name: &str) {
+        self.holds &= matches!(self.columns.get(self.count), Some(column) if column == name);
+    }
 
-#[inline(always)] fn cell(&mut self, cell: Cell<'_>) -> Result<(), Flaw> {
+    #[inline(always)]
+    fn cell(&mut self, cell: Cell<'_>) -> Result<(), Flaw> {
         self.count += 1;
         if self.holds { self.style.cell(cell, self.out) } else { Ok(()) }
     }

@@ -157,12 +157,7 @@ impl Cutter {
                 Some(length) => length,
                 None if format.ragged => rest.len(),
                 None => {
-                    return Err(wrong_width(
-                        record,
-                        kind,
-                        format.unit,
-                    )
-                    .at(record.len()));
+                    return Err(wrong_width(record, kind, format.unit).at(record.len()));
                 }
             };
             if let Some(name) = &slot.name {
@@ -199,7 +194,11 @@ fn wrong_width(record: &[u8], kind: &Kind, unit: WidthUnit) -> Flaw {
             (record.iter().filter(|byte| starts_char(**byte)).count(), "characters")
         }
     };
-    let hint = if record.is_ascii() { "; if only its trailing spaces differ, set `ragged`" } else { "; check `encoding` and `unit`" };
+    let hint = if record.is_ascii() {
+        "; if only its trailing spaces differ, set `ragged`"
+    } else {
+        "; check `encoding` and `unit`"
+    };
     Flaw::new(format!("the record has {found} {unit}, but `layout` has {}{hint}", kind.width()))
 }
 
