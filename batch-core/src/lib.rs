@@ -10,6 +10,7 @@ mod engine;
 mod execution;
 mod include;
 pub mod io;
+pub mod logs;
 pub mod operator;
 mod repository;
 pub mod schedule;
@@ -17,6 +18,7 @@ pub mod testing;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;
+pub use tracing;
 
 pub use self::artifact::{Fatal, JobContext, Key, MalformedRecord, Repeat, StepContext};
 pub use self::cli::App;

@@ -1,14 +1,11 @@
 //! `stop` and `abandon`.
 
-use std::time::Duration;
-
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::program::{self, Program};
-use super::{Exit, Subcommand, show};
+use super::show::Seen;
+use super::{Exit, Subcommand};
 use crate::Result;
-
-const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 pub(super) const STOP: Subcommand = Subcommand {
     define: |_| {
@@ -33,14 +30,14 @@ pub(super) const ABANDON: Subcommand = Subcommand {
 fn stop(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     let (operator, id) = (program.existing_operator()?, program::id(matches));
     operator.stop(id)?;
-    while matches.get_flag("wait") && operator.execution(id)?.status.is_running() {
-        std::thread::sleep(LOOK_EVERY);
+    while matches.get_flag("wait") && program::is_at_work(&operator, id)? {
+        std::thread::sleep(program::LOOK_EVERY);
     }
-    program.answer(&operator.execution(id)?, show::headline)
+    program.answer(&Seen::by(&operator, operator.execution(id)?)?, Seen::headline)
 }
 
 fn abandon(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     let (operator, id) = (program.existing_operator()?, program::id(matches));
     operator.abandon(id)?;
-    program.answer(&operator.execution(id)?, show::headline)
+    program.answer(&Seen::by(&operator, operator.execution(id)?)?, Seen::headline)
 }

@@ -2,12 +2,13 @@
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use super::program::{self, Program};
+use super::program::Program;
+use super::show::Seen;
 use super::text::{self, Cell};
-use super::{Exit, Subcommand, console};
+use super::{Exit, Subcommand, console, times};
 use crate::definition::JobDefinition;
 use crate::operator::ExecutionFilter;
-use crate::{BatchStatus, JobExecution, Result};
+use crate::{BatchStatus, Result};
 
 pub(super) const HISTORY: Subcommand = Subcommand { define, run };
 
@@ -19,6 +20,9 @@ fn define(_: &[JobDefinition]) -> Command {
             .value_parser(str::parse::<BatchStatus>)
             .value_delimiter(',')
             .action(ArgAction::Append),
+        option("since", "TIME", "Only those launched at this date, time or age (12h), or later")
+            .value_parser(times::moment),
+        option("until", "TIME", "Only those launched before this").value_parser(times::moment),
         option("before", "ID", "Only those older than this execution: the next page")
             .value_parser(value_parser!(i64)),
         option("limit", "COUNT", "At most this many [default: 20, or 1000 with --json]")
@@ -31,33 +35,43 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
         matches.get_one("limit").copied().unwrap_or(if program.json { 1000 } else { 20_u32 });
     let statuses = matches.get_many("status").into_iter().flatten().copied();
     let mut filter = ExecutionFilter::default().statuses(statuses).limit(u64::from(limit) + 1);
-    if let Some(&id) = matches.get_one("before") {
-        filter = filter.before(id);
-    }
-    if matches.contains_id("job") {
-        filter = filter.job(program::value::<String>(matches, "job"));
-    }
+    filter = matches.get_one("before").copied().into_iter().fold(filter, ExecutionFilter::before);
+    filter = matches.get_one("since").copied().into_iter().fold(filter, ExecutionFilter::since);
+    filter = matches.get_one("until").copied().into_iter().fold(filter, ExecutionFilter::until);
+    let job = matches.get_one::<String>("job");
 
-    let mut found = program.existing_operator()?.executions(filter)?;
+    let operator = program.existing_operator()?;
+    let found = operator.executions(job.into_iter().fold(filter, ExecutionFilter::job))?;
+    if let Some(job) = job.filter(|_| found.is_empty()) {
+        operator.job_name(job)?;
+    }
     let more = found.len() > limit as usize;
-    found.truncate(limit as usize);
+    let found = found.into_iter().take(limit as usize).map(|it| Seen::by(&operator, it));
+    let found = found.collect::<Result<Vec<_>>>()?;
     program.answer(&found, |found| table(found))?;
     match found.last() {
-        Some(last) if more => console::note(&format!("`--before {}` lists older ones", last.id)),
+        Some(last) if more => {
+            console::note(&format!("`--before {}` lists older ones", last.execution.id))
+        }
         None if !program.json => console::note("no executions"),
         _ => {}
     }
     Ok(Exit::Done)
 }
 
-fn table(executions: &[JobExecution]) -> String {
-    let rows = executions.iter().map(|it| {
+fn table(executions: &[Seen]) -> String {
+    let rows = executions.iter().map(|Seen { execution: it, process_died }| {
+        let took = text::duration(it.created_at, it.ended_at);
         [
             it.id.into(),
             it.launch_name.as_str().into(),
-            it.status.into(),
+            if *process_died {
+                format!("{} (process died)", it.status).into()
+            } else {
+                it.status.into()
+            },
             it.created_at.into(),
-            Cell::right(text::duration(it.created_at, it.ended_at)),
+            Cell::right(if *process_died { String::new() } else { took }),
             text::parameters(&it.parameters).into(),
         ]
     });

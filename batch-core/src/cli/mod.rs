@@ -4,13 +4,16 @@
 //! standard output, progress and logs to standard error.
 
 mod clock;
+mod completions;
 mod console;
 mod control;
 mod exit;
 mod history;
 mod jobs;
+mod logs;
 mod program;
 mod progress;
+mod purge;
 mod run;
 mod schedule;
 mod schema;
@@ -18,6 +21,7 @@ mod settings;
 mod show;
 mod signals;
 mod text;
+mod times;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -46,11 +50,14 @@ const COMMANDS: &[Subcommand] = &[
     history::HISTORY,
     show::SHOW,
     show::SKIPS,
+    logs::LOGS,
+    purge::PURGE,
     jobs::JOBS,
     jobs::GRAPH,
     schedule::SCHEDULE,
     clock::CLOCK,
     schema::SCHEMA,
+    completions::COMPLETIONS,
 ];
 
 /// A program's jobs and resources, and a command line for them.

@@ -1,6 +1,7 @@
 //! What every command is given, and the arguments that several take.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::anyhow;
 use clap::{Arg, ArgMatches, value_parser};
@@ -12,6 +13,9 @@ use crate::database::{Database, Location};
 use crate::operator::OperatorBuilder;
 use crate::schedule::Clock;
 use crate::{Error, Operator, OperatorError, Result};
+
+/// How often a command that waits for another process looks.
+pub(super) const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// The program, as its options have described it. Nothing is opened until a command asks.
 pub(super) struct Program {
@@ -60,6 +64,12 @@ impl Program {
 pub(super) fn stop_on_signal(operator: &Operator) -> Result<()> {
     let operator = operator.clone();
     signals::on_first(move || operator.shutdown())
+}
+
+/// Whether an execution has not ended, and still may.
+pub(super) fn is_at_work(operator: &Operator, id: i64) -> Result<bool> {
+    let execution = operator.execution(id)?;
+    Ok(execution.status.is_running() && !operator.has_lost_its_process(&execution)?)
 }
 
 /// An error that exits as bad usage.

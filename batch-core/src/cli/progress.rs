@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
-use super::text;
+use super::{console, text};
 use crate::execution::split_partition_name;
 use crate::operator::JobHandle;
 use crate::{Operator, StepExecution};
@@ -20,7 +20,7 @@ pub(super) static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::n
 /// Draws until the job ends. It returns at once if standard error is no terminal.
 pub(super) fn show(operator: &Operator, job: &JobHandle) {
     let mut bars = HashMap::new();
-    while !BARS.is_hidden() && !job.ends_within(REDRAW_EVERY) {
+    while console::draws_bars() && !job.ends_within(REDRAW_EVERY) {
         let Ok(steps) = operator.steps_and_partitions(job.id()) else { continue };
         let running: Vec<_> = steps.iter().filter(|step| step.status.is_running()).collect();
         bars.retain(|id, _| running.iter().any(|step| step.id == *id));

@@ -4,7 +4,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::program::{self, Program};
 use super::show::Report;
-use super::{Exit, Subcommand, console, jobs, progress};
+use super::{Exit, Subcommand, console, jobs, progress, text};
 use crate::definition::JobDefinition;
 use crate::operator::JobHandle;
 use crate::{BatchStatus, Launch, Operator, Restart, Result};
@@ -32,11 +32,13 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
 
 fn define_restart(_: &[JobDefinition]) -> Command {
     let redo = Arg::new("redo").long("redo").value_name("STEP").action(ArgAction::Append);
+    let dry_run = Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue);
     Command::new("restart")
         .about("Resumes an execution that failed or stopped")
         .arg(program::id_argument())
         .arg(program::parameters_argument().help("Parameters to change; the others are kept"))
         .arg(redo.help("Runs this step from its beginning, even if it completed"))
+        .arg(dry_run.help("Says what would be passed over, resumed or run, and does nothing"))
 }
 
 fn restart(program: &Program, matches: &ArgMatches) -> Result<Exit> {
@@ -44,6 +46,15 @@ fn restart(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     let restart =
         matches.get_many::<String>("redo").into_iter().flatten().fold(restart, Restart::redo);
     let operator = program.existing_operator()?;
+    if matches.get_flag("dry-run") {
+        return program.answer(&operator.preview_restart(restart)?, |steps| {
+            let rows = steps.iter().map(|it| {
+                let condition = if it.conditional { ", if the job gets there" } else { "" };
+                [it.step.as_str().into(), format!("{}{condition}", it.action).into()]
+            });
+            text::table(["STEP", "IN A RESTART"], rows)
+        });
+    }
     program::stop_on_signal(&operator)?;
     see_through(program, &operator, operator.restart(restart)?)
 }

@@ -34,25 +34,54 @@ pub(super) const SKIPS: Subcommand = Subcommand {
     run: skips,
 };
 
+/// An execution, and whether its status can be believed.
+#[derive(Serialize)]
+pub(super) struct Seen {
+    #[serde(flatten)]
+    pub(super) execution: JobExecution,
+    pub(super) process_died: bool,
+}
+
+impl Seen {
+    pub(super) fn by(operator: &Operator, execution: JobExecution) -> Result<Self> {
+        Ok(Self { process_died: operator.has_lost_its_process(&execution)?, execution })
+    }
+
+    /// One line on where it stands.
+    pub(super) fn headline(&self) -> String {
+        let JobExecution { id, status, launch_name, created_at, ended_at, exit_status, .. } =
+            &self.execution;
+        let exit = own_exit_status(*status, exit_status.as_deref())
+            .map_or(String::new(), |exit| format!(" with exit status {}", text::line(exit)));
+        let rest = match (self.process_died, text::duration(*created_at, *ended_at)) {
+            (true, _) => format!(", but its process has died; `restart {id}` resumes it"),
+            (_, took) if ended_at.is_some() => format!("{exit} after {took}"),
+            (_, took) => format!(", running for {took}"),
+        };
+        format!("{} (execution {id}): {}{rest}\n", text::line(launch_name), text::status(*status))
+    }
+}
+
 /// An execution with its steps and partitions.
 #[derive(Serialize)]
 pub(super) struct Report {
     #[serde(flatten)]
-    execution: JobExecution,
+    job: Seen,
     steps: Vec<StepExecution>,
 }
 
 impl Report {
     pub(super) fn of(operator: &Operator, execution: JobExecution) -> Result<Self> {
-        Ok(Self { steps: operator.steps_and_partitions(execution.id)?, execution })
+        let steps = operator.steps_and_partitions(execution.id)?;
+        Ok(Self { job: Seen::by(operator, execution)?, steps })
     }
 
     pub(super) fn summary(&self) -> String {
-        counts(self.steps.iter().filter(|step| !step.is_partition())) + &headline(&self.execution)
+        self.counts(|step| !step.is_partition()) + &self.job.headline()
     }
 
     fn details(&self) -> String {
-        let Self { execution, steps } = self;
+        let Self { job: Seen { execution, .. }, steps } = self;
         let mut facts = vec![
             ("instance", execution.instance_id.to_string()),
             ("started", text::time(execution.created_at)),
@@ -64,7 +93,7 @@ impl Report {
         }));
         let facts = facts.iter().map(|(name, fact)| format!("{name:<10} {}\n", text::line(fact)));
 
-        let mut parts = vec![headline(execution), facts.collect(), counts(steps)];
+        let mut parts = vec![self.job.headline(), facts.collect(), self.counts(|_| true)];
         let whole = execution.error.as_deref().unwrap_or_default();
         let of_steps = steps.iter().filter_map(|step| {
             let error = step.error.as_ref().filter(|error| !whole.contains(*error))?;
@@ -75,56 +104,45 @@ impl Report {
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
-}
 
-/// One line on where an execution stands.
-pub(super) fn headline(execution: &JobExecution) -> String {
-    let JobExecution { id, status, launch_name, created_at, ended_at, exit_status, .. } = execution;
-    format!(
-        "{} (execution {id}): {}{} after {}\n",
-        text::line(launch_name),
-        text::status(*status),
-        own_exit_status(*status, exit_status.as_deref())
-            .map_or(String::new(), |exit| format!(" with exit status {}", text::line(exit))),
-        text::duration(*created_at, *ended_at),
-    )
+    fn counts(&self, listed: impl Fn(&StepExecution) -> bool) -> String {
+        let rows = self.steps.iter().filter(|step| listed(step)).map(|step| {
+            let took = Some(text::duration(step.started_at, step.ended_at));
+            let took = took.filter(|_| step.ended_at.is_some() || !self.job.process_died);
+            let progress = step.progress.filter(|_| step.status != BatchStatus::Completed);
+            let progress = progress.map(|done| format!("at {:.0}%", (done * 100.0).floor()));
+            let exit = own_exit_status(step.status, step.exit_status.as_deref()).map(str::to_owned);
+            [
+                step.name.as_str().into(),
+                step.status.into(),
+                step.counts.read.into(),
+                step.counts.write.into(),
+                step.counts.filter.into(),
+                step.counts.skipped().into(),
+                step.counts.commit.into(),
+                step.counts.rollback.into(),
+                Cell::right(took.unwrap_or_default()),
+                exit.or(progress).unwrap_or_default().into(),
+            ]
+        });
+        let titles = [
+            "STEP",
+            "STATUS",
+            "READ",
+            "WRITTEN",
+            "FILTERED",
+            "SKIPPED",
+            "COMMITS",
+            "ROLLBACKS",
+            "TOOK",
+            "",
+        ];
+        text::table(titles, rows)
+    }
 }
 
 fn own_exit_status(status: BatchStatus, exit_status: Option<&str>) -> Option<&str> {
     exit_status.filter(|exit_status| *exit_status != status.as_str())
-}
-
-fn counts<'a>(steps: impl IntoIterator<Item = &'a StepExecution>) -> String {
-    let rows = steps.into_iter().map(|step| {
-        let progress = step.progress.filter(|_| step.status != BatchStatus::Completed);
-        let progress = progress.map(|done| format!("at {:.0}%", (done * 100.0).floor()));
-        let exit = own_exit_status(step.status, step.exit_status.as_deref()).map(str::to_owned);
-        [
-            step.name.as_str().into(),
-            step.status.into(),
-            step.counts.read.into(),
-            step.counts.write.into(),
-            step.counts.filter.into(),
-            step.counts.skipped().into(),
-            step.counts.commit.into(),
-            step.counts.rollback.into(),
-            Cell::right(text::duration(step.started_at, step.ended_at)),
-            exit.or(progress).unwrap_or_default().into(),
-        ]
-    });
-    let titles = [
-        "STEP",
-        "STATUS",
-        "READ",
-        "WRITTEN",
-        "FILTERED",
-        "SKIPPED",
-        "COMMITS",
-        "ROLLBACKS",
-        "TOOK",
-        "",
-    ];
-    text::table(titles, rows)
 }
 
 fn skips(program: &Program, matches: &ArgMatches) -> Result<Exit> {

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
+use crate::logs::LogLine;
 use crate::{BatchStatus, Parameter, Result};
 
 /// Control characters, and those that reorder the text around them.
@@ -38,6 +39,20 @@ pub(super) fn lines(text: &str, indent: &str) -> String {
 /// One line of JSON.
 pub(super) fn json(value: &impl Serialize) -> Result<String> {
     Ok(escape(&serde_json::to_string(value)?, |c| format!("\\u{:04x}", u32::from(c))) + "\n")
+}
+
+/// An event, with where it comes from. What continues it is indented.
+pub(super) fn log_line(event: &LogLine) -> String {
+    let LogLine { time, level, job, execution, step, .. } = event;
+    let place = [
+        ("job", job.clone()),
+        ("execution", execution.map(|id| id.to_string())),
+        ("step", step.clone()),
+    ];
+    let place = place.into_iter().filter_map(|(name, it)| Some(format!("{name}={}", it?)));
+    let place = line(&place.collect::<Vec<_>>().join(" "));
+    let colon = if place.is_empty() { "" } else { ": " };
+    format!("{time:.3} {level:>5} {place}{colon}{}\n", lines(&event.text(), "    "))
 }
 
 /// In the local zone, with its offset.

@@ -18,7 +18,7 @@ pub(crate) use label::Label;
 pub(crate) use patient::patiently;
 pub use pool::{Database, PooledConnection};
 pub(crate) use session::{Session, Undone};
-pub(crate) use sql::{Sql, sql};
+pub(crate) use sql::{Sql, Value, sql};
 pub(crate) use url::{Location, MASK, mask_passwords, passwords};
 
 pub use crate::repository::{adopt_schema, schema_sql};

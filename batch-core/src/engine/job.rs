@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use super::failure::{Failure, call_all, catching};
 use super::walk::{JobEnd, Walk};
 use super::{Plan, Rules};
-use crate::database::{Database, MASK, mask_passwords};
+use crate::database::Database;
+use crate::logs::{Journal, Redaction};
 use crate::repository::{Ending, JobRecord, JobState, Repository};
 use crate::{BatchStatus, JobContext, Result};
 
@@ -18,7 +19,7 @@ pub(crate) struct Run {
     /// Steps to run from their beginning, whatever became of them before.
     pub(super) redo: BTreeSet<String>,
     /// Text that must not be stored or logged.
-    secrets: Vec<String>,
+    secrets: Redaction,
     databases: Mutex<HashMap<String, Database>>,
 }
 
@@ -27,11 +28,9 @@ impl Run {
         repository: Repository,
         rules: Rules,
         redo: BTreeSet<String>,
-        mut secrets: Vec<String>,
+        secrets: Vec<String>,
     ) -> Self {
-        secrets.retain(|secret| !secret.is_empty());
-        // One secret may be part of another.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let secrets = Redaction::new(secrets);
         Self { repository, rules, redo, secrets, databases: Mutex::default() }
     }
 
@@ -40,7 +39,7 @@ impl Run {
     }
 
     pub(super) fn redact(&self, text: &str) -> String {
-        self.secrets.iter().fold(mask_passwords(text), |text, secret| text.replace(secret, MASK))
+        self.secrets.apply(text)
     }
 
     /// A step's database. Steps and partitions that name one URL share its connections.
@@ -66,7 +65,9 @@ pub(crate) fn run_job(
     mut record: JobRecord,
     begin_at: Option<&str>,
 ) -> Result<()> {
-    let _span = tracing::info_span!("job", job = job.name(), execution = record.id).entered();
+    // At this level no filter that lets an event through takes its span away.
+    let span = tracing::error_span!("job", job = job.name(), execution = record.id).entered();
+    let journal = Journal::open(&span, job, &run.repository, &run.secrets);
     let mut listeners = Vec::new();
     let walked = catching(|| {
         record.start()?;
@@ -91,6 +92,7 @@ pub(crate) fn run_job(
         error: end.error.map(|error| run.redact(&format!("{place}{error}"))),
     };
     tracing::info!(status = %ending.status, "job ended");
+    drop(journal);
     record
         .end(&ending, &JobState { values: job.info.values.lock().clone(), restart_at: end.restart })
 }

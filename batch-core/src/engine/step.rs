@@ -50,7 +50,7 @@ pub(super) fn run_step(
     part: Option<Part>,
 ) -> Result<(StepExecution, StepState)> {
     let name = part.as_ref().map_or(id.to_owned(), |part| partition_name(id, part.index));
-    let _span = tracing::info_span!("step", step = name).entered();
+    let _span = tracing::error_span!("step", step = name).entered();
     let properties = (plan.properties)(part.as_ref().map(|part| &part.value))?;
     let database = run.database(plan.database.as_deref())?;
     let record = run.repository.start_step(job.execution_id(), &name, &database, &mut state)?;

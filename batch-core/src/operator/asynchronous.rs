@@ -2,8 +2,11 @@
 
 use anyhow::Context;
 
-use super::{ExecutionFilter, JobHandle, Launch, Operator, Restart, Result};
+use super::{
+    ExecutionFilter, JobHandle, Launch, Operator, Purge, Purged, Restart, Result, StepPreview,
+};
 use crate::artifact::runtime;
+use crate::logs::LogLine;
 use crate::{JobExecution, JobInstance, Skip, StepExecution};
 
 /// An [`Operator`] whose calls do not block. Dropping a future does not undo its call.
@@ -44,6 +47,11 @@ impl AsyncOperator {
         launch(launch: impl Into<Launch> => Launch) -> JobHandle = |it| it.launch(launch);
         start(launch: impl Into<Launch> => Launch) -> JobHandle = |it| it.start(launch);
         restart(restart: impl Into<Restart> => Restart) -> JobHandle = |it| it.restart(restart);
+        preview_restart(restart: impl Into<Restart> => Restart) -> Vec<StepPreview> =
+            |it| it.preview_restart(restart);
+        purge(purge: Purge => Purge) -> Purged = |it| it.purge(purge);
+        logs(id: i64 => i64, after: u64 => u64, count: u64 => u64) -> Vec<LogLine> =
+            |it| it.logs(id, after, count);
         stop(id: i64 => i64) -> () = |it| it.stop(id);
         abandon(id: i64 => i64) -> () = |it| it.abandon(id);
         shutdown() -> () = |it| { it.shutdown(); Ok(()) };

@@ -12,7 +12,7 @@ use super::request::{Mode, Wanted};
 use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, check, secrets};
 use crate::artifact::JobInfo;
 use crate::definition::{Bound, JobDefinition};
-use crate::engine::{Run, run_job};
+use crate::engine::{Run, StepPreview, preview, run_job};
 use crate::repository::{Identity, JobRecord, JobState, Launching, NewExecution};
 use crate::{BatchStatus, JobContext, JobExecution, Parameter};
 
@@ -50,11 +50,23 @@ impl Operator {
         let created = self.repository().launch(|launching| {
             let last =
                 if launch.mode == Mode::Always { None } else { launching.newest(&identity)? };
-            match last {
-                Some(JobExecution { id, status, .. }) if status.is_running() => {
+            // A purged instance hides older ones, as it did while it was there.
+            let is_newest = |instance| last.as_ref().is_none_or(|it| it.instance_id < instance);
+            let purged = launching.purged(&identity)?.filter(|it| is_newest(it.instance));
+            match (last, purged) {
+                (Some(JobExecution { id, status, .. }), _) if status.is_running() => {
                     return Ok(Err(OperatorError::AlreadyRunning { execution: id }));
                 }
-                Some(last) if launch.mode == Mode::IfNoneToResume => {
+                (_, Some(purged))
+                    if launch.mode == Mode::IfNoneToResume && identity.has_parameters() =>
+                {
+                    let execution = purged.execution;
+                    return Ok(Err(match purged.status {
+                        BatchStatus::Abandoned => OperatorError::Abandoned { execution },
+                        _ => OperatorError::AlreadyComplete { execution },
+                    }));
+                }
+                (Some(last), None) if launch.mode == Mode::IfNoneToResume => {
                     if identity.has_parameters() {
                         return prepared.resume(launching, &last);
                     }
@@ -74,10 +86,6 @@ impl Operator {
 
     pub(super) fn restart_execution(&self, restart: Restart) -> Result<JobHandle> {
         let earlier = self.settled(self.execution(restart.execution)?)?;
-        let newest = self.executions_of(earlier.instance_id)?.first().map_or(earlier.id, |e| e.id);
-        if let Some(refusal) = superseded(&earlier, newest).or(refusal_by_status(&earlier)) {
-            return Err(refusal);
-        }
         let prepared = self.prepare_restart(&earlier, restart)?;
         let created = self.repository().launch(|launching| {
             let newest = launching.newest_of(earlier.instance_id)?;
@@ -88,6 +96,19 @@ impl Operator {
             }
         })??;
         self.spawn(prepared, created)
+    }
+
+    pub(super) fn preview_execution(&self, restart: Restart) -> Result<Vec<StepPreview>> {
+        let mut earlier = self.execution(restart.execution)?;
+        if self.has_lost_its_process(&earlier)? {
+            earlier.status = BatchStatus::Failed;
+        }
+        let prepared = self.prepare_restart(&earlier, restart)?;
+        prepared.refusal(&earlier).map_or(Ok(()), Err)?;
+        let (repository, plan) = (self.repository(), &prepared.bound.plan);
+        let run = Run::new(repository.clone(), plan.rules, prepared.redo.clone(), Vec::new());
+        let state = repository.job_state(earlier.id)?;
+        Ok(preview(&run, plan, earlier.instance_id, begin_at(&run, &state.restart_at))?)
     }
 
     pub(super) fn prepare(
@@ -107,6 +128,10 @@ impl Operator {
     }
 
     fn prepare_restart(&self, earlier: &JobExecution, restart: Restart) -> Result<Prepared> {
+        let newest = self.executions_of(earlier.instance_id)?.first().map_or(earlier.id, |e| e.id);
+        if let Some(refusal) = superseded(earlier, newest).or(refusal_by_status(earlier)) {
+            return Err(refusal);
+        }
         let job = self.job(&earlier.launch_name)?;
         let mut parameters = restart.parameters;
         for Parameter { name, value, .. } in
@@ -160,9 +185,7 @@ impl Operator {
         });
         let (operator, id) = (self.clone(), record.id);
         JobHandle::spawn(id, permit, move || {
-            // A step to redo may lie before the element that a `stop` named.
-            let begin_at = state.restart_at.filter(|_| !run.redoes_steps());
-            run_job(&run, &plan, &context, record, begin_at.as_deref())?;
+            run_job(&run, &plan, &context, record, begin_at(&run, &state.restart_at))?;
             operator.execution(id)
         })
     }
@@ -198,6 +221,11 @@ impl Prepared {
             NewExecution { launch_name: self.job.launch_name, parameters: &self.masked, state };
         Ok((launching.create_execution(instance, &new)?, left))
     }
+}
+
+/// The element that a `stop` named, unless a step to redo may lie before it.
+fn begin_at<'a>(run: &Run, restart_at: &'a Option<String>) -> Option<&'a str> {
+    restart_at.as_deref().filter(|_| !run.redoes_steps())
 }
 
 fn superseded(execution: &JobExecution, newest: i64) -> Option<OperatorError> {

@@ -10,6 +10,7 @@ mod claim;
 mod error;
 mod handle;
 mod launch;
+mod purge;
 mod queries;
 mod request;
 pub(crate) mod secrets;
@@ -25,12 +26,14 @@ pub(crate) use self::claim::Claim;
 pub use self::error::OperatorError;
 pub use self::handle::JobHandle;
 use self::handle::Running;
+pub use self::purge::{Purge, Purged};
 pub use self::request::{Launch, Restart};
 use crate::JobExecution;
 use crate::artifact::Resources;
 use crate::database::Database;
 use crate::definition::JobDefinition;
 use crate::engine::Plan;
+pub use crate::engine::{StepAction, StepPreview};
 pub use crate::repository::ExecutionFilter;
 use crate::repository::Repository;
 
@@ -84,6 +87,12 @@ impl Operator {
     /// or lost its process. It takes that execution's id, or a [`Restart`].
     pub fn restart(&self, restart: impl Into<Restart>) -> Result<JobHandle> {
         self.restart_execution(restart.into())
+    }
+
+    /// What [`restart`](Self::restart) would do with each step that it could reach, in order. It
+    /// is refused as that would be, and changes nothing.
+    pub fn preview_restart(&self, restart: impl Into<Restart>) -> Result<Vec<StepPreview>> {
+        self.preview_execution(restart.into())
     }
 
     /// Asks an execution to stop at its next checkpoint, in whichever process it runs.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{ExecutionFilter, Operator, OperatorError, Result};
 use crate::definition::JobDefinition;
+use crate::logs::LogLine;
 use crate::{BatchStatus, JobExecution, JobInstance, Skip, StepExecution};
 
 impl Operator {
@@ -47,8 +48,8 @@ impl Operator {
     pub fn running_executions(&self, job: &str) -> Result<Vec<i64>> {
         self.check_name(job)?;
         let running = BatchStatus::ALL.into_iter().filter(|status| status.is_running());
-        let found = self.executions(ExecutionFilter::default().job(job).statuses(running))?;
-        Ok(found.iter().map(|execution| execution.id).collect())
+        let found = self.executions(ExecutionFilter::default().statuses(running))?;
+        Ok(found.iter().filter(|it| it.job_name == job).map(|execution| execution.id).collect())
     }
 
     /// One execution, with its parameters.
@@ -63,7 +64,12 @@ impl Operator {
     }
 
     /// The executions that pass a filter, newest first.
-    pub fn executions(&self, filter: ExecutionFilter) -> Result<Vec<JobExecution>> {
+    pub fn executions(&self, mut filter: ExecutionFilter) -> Result<Vec<JobExecution>> {
+        if let Some(name) = filter.launch_names.first().cloned() {
+            let jobs = self.0.jobs.read();
+            let others = jobs.values().filter(|job| job.name == name && job.launch_name != name);
+            filter.launch_names.extend(others.map(|job| job.launch_name.to_owned()));
+        }
         Ok(self.repository().executions(&filter)?)
     }
 
@@ -84,6 +90,26 @@ impl Operator {
     pub fn skips(&self, execution: i64, start: u64, count: u64) -> Result<Vec<Skip>> {
         self.execution(execution)?;
         Ok(self.repository().skips(execution, start, count)?)
+    }
+
+    /// At most `count` lines of an execution's log, from the one after number `after`; 0 gives the
+    /// first. Lines are stored only under a [`LogLayer`](crate::logs::LogLayer).
+    pub fn logs(&self, execution: i64, after: u64, count: u64) -> Result<Vec<LogLine>> {
+        Ok(self.repository().logs(&self.execution(execution)?, after, count)?)
+    }
+
+    /// Whether an execution is recorded as running although its process is known to be dead. It
+    /// changes nothing and waits for nothing; the next launch or restart marks it FAILED.
+    pub fn has_lost_its_process(&self, execution: &JobExecution) -> Result<bool> {
+        Ok(execution.status.is_running() && self.repository().is_orphan(execution.id)?)
+    }
+
+    /// The name in the repository of the job that has, or is launched by, this name.
+    pub(crate) fn job_name(&self, name: &str) -> Result<String> {
+        match self.job(name) {
+            Ok(job) => Ok(job.name.to_owned()),
+            Err(_) => self.check_name(name).map(|()| name.to_owned()),
+        }
     }
 
     fn check_name(&self, job: &str) -> Result<()> {

@@ -5,72 +5,12 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Repository, StepState, state};
-use crate::database::{Connection, Sql, sql};
+use super::{ExecutionFilter, Repository, StepState, state};
+use crate::database::{Connection, sql};
 use crate::{
     BatchStatus, Counts, JobExecution, JobInstance, Parameter, ParameterKind, Phase, Result, Skip,
     StepExecution,
 };
-
-/// Which job executions to list. They come newest first.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct ExecutionFilter {
-    id: Option<i64>,
-    instance: Option<i64>,
-    job: Option<String>,
-    statuses: Vec<BatchStatus>,
-    before: Option<i64>,
-    limit: Option<u64>,
-}
-
-impl ExecutionFilter {
-    /// Only those of this job.
-    pub fn job(self, name: impl Into<String>) -> Self {
-        Self { job: Some(name.into()), ..self }
-    }
-
-    /// Only those of this instance.
-    pub fn instance(self, id: i64) -> Self {
-        Self { instance: Some(id), ..self }
-    }
-
-    /// Only those with one of these statuses.
-    pub fn statuses(self, statuses: impl IntoIterator<Item = BatchStatus>) -> Self {
-        Self { statuses: statuses.into_iter().collect(), ..self }
-    }
-
-    /// Only those older than this execution: the next page after it.
-    pub fn before(self, id: i64) -> Self {
-        Self { before: Some(id), ..self }
-    }
-
-    /// At most this many.
-    pub fn limit(self, limit: u64) -> Self {
-        Self { limit: Some(limit), ..self }
-    }
-
-    fn restrict<'a>(&'a self, mut query: Sql<'a>) -> Sql<'a> {
-        let numbers = [
-            (" AND E.JOB_EXECUTION_ID = ?", self.id),
-            (" AND E.JOB_INSTANCE_ID = ?", self.instance),
-            (" AND E.JOB_EXECUTION_ID < ?", self.before),
-        ];
-        for (condition, number) in numbers {
-            if let Some(number) = number {
-                query = query.push(condition).bind(number);
-            }
-        }
-        if let Some(job) = &self.job {
-            query = query.push(" AND I.JOB_NAME = ?").bind(job);
-        }
-        if !self.statuses.is_empty() {
-            let names: Vec<_> = self.statuses.iter().map(|status| format!("'{status}'")).collect();
-            query = query.push(&format!(" AND E.STATUS IN ({})", names.join(", ")));
-        }
-        query.push(" ORDER BY E.JOB_EXECUTION_ID DESC LIMIT ?").bind(self.limit.unwrap_or(u64::MAX))
-    }
-}
 
 impl Repository {
     pub(crate) fn executions(&self, filter: &ExecutionFilter) -> Result<Vec<JobExecution>> {
@@ -78,7 +18,14 @@ impl Repository {
     }
 
     pub(crate) fn execution(&self, id: i64) -> Result<Option<JobExecution>> {
-        Ok(self.executions(&ExecutionFilter { id: Some(id), ..Default::default() })?.pop())
+        Ok(self.executions(&ExecutionFilter::one(id))?.pop())
+    }
+
+    /// Whether an execution has not ended, and has no owner.
+    pub(crate) fn is_orphan(&self, execution: i64) -> Result<bool> {
+        // An owner records the end before it lets go, so the status is read second.
+        Ok(self.owners.seems_gone(&self.database, execution)?
+            && self.execution(execution)?.is_some_and(|it| it.status.is_running()))
     }
 
     pub(crate) fn job_names(&self) -> Result<Vec<String>> {
@@ -152,10 +99,12 @@ pub(super) fn executions(
     let query = sql("SELECT E.JOB_EXECUTION_ID, E.JOB_INSTANCE_ID, I.JOB_NAME,
              E.JOB_CONFIGURATION_LOCATION, E.STATUS, E.EXIT_CODE, E.EXIT_MESSAGE,
              E.CREATE_TIME, E.START_TIME, E.END_TIME, E.LAST_UPDATED
-         FROM BATCH_JOB_EXECUTION E JOIN BATCH_JOB_INSTANCE I ON I.JOB_INSTANCE_ID = E.JOB_INSTANCE_ID
-         WHERE 1 = 1");
-    let rows: Vec<(i64, i64, String, Option<String>, Statuses, Times)> =
-        filter.restrict(query).load(connection)?;
+         FROM ");
+    let query = filter.push_ids(query, connection)?.push(
+        " JOIN BATCH_JOB_EXECUTION E ON E.JOB_EXECUTION_ID = K.ID
+         JOIN BATCH_JOB_INSTANCE I ON I.JOB_INSTANCE_ID = E.JOB_INSTANCE_ID ORDER BY K.ID DESC",
+    );
+    let rows: Vec<(i64, i64, String, Option<String>, Statuses, Times)> = query.load(connection)?;
     let executions = rows.into_iter().map(|(id, instance_id, job_name, launched, found, times)| {
         let (status, exit_status, error) = statuses(found)?;
         Ok(JobExecution {

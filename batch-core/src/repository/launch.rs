@@ -15,7 +15,7 @@ use crate::{JobExecution, Parameter, ParameterKind, Result};
 /// What names an instance: the job, and its identifying parameters.
 #[derive(PartialEq)]
 pub(crate) struct Identity {
-    job: String,
+    pub(super) job: String,
     parameters: String,
 }
 
@@ -39,7 +39,7 @@ impl Identity {
         !self.parameters.is_empty()
     }
 
-    fn key(&self) -> String {
+    pub(super) fn key(&self) -> String {
         hash(&self.parameters)
     }
 }
@@ -94,6 +94,10 @@ impl Repository {
         Ok(launched?.0)
     }
 
+    pub(crate) fn job_state(&self, execution: i64) -> Result<JobState> {
+        self.read(|connection| state_of(connection, execution))
+    }
+
     /// The newest execution of the newest instance with this identity.
     pub(crate) fn newest_execution(&self, identity: &Identity) -> Result<Option<JobExecution>> {
         self.read(|connection| {
@@ -114,7 +118,7 @@ impl Launching<'_> {
     }
 
     pub(crate) fn newest_of(&mut self, instance: i64) -> Result<Option<JobExecution>> {
-        let filter = history::ExecutionFilter::default().instance(instance).limit(1);
+        let filter = super::ExecutionFilter::default().instance(instance).limit(1);
         Ok(history::executions(self.connection, &filter)?.pop())
     }
 
@@ -138,11 +142,7 @@ impl Launching<'_> {
     }
 
     pub(crate) fn state_of(&mut self, execution: i64) -> Result<JobState> {
-        let json: Option<String> =
-            sql("SELECT SHORT_CONTEXT FROM BATCH_JOB_EXECUTION_CONTEXT WHERE JOB_EXECUTION_ID = ?")
-                .bind(execution)
-                .first(self.connection)?;
-        super::state::parse(&json.unwrap_or_default(), || format!("execution {execution}"))
+        state_of(self.connection, execution)
     }
 
     pub(crate) fn create_instance(&mut self, identity: &Identity) -> Result<i64> {
@@ -227,4 +227,12 @@ impl Launching<'_> {
         .execute(self.connection)?;
         Ok(())
     }
+}
+
+fn state_of(connection: &mut Connection, execution: i64) -> Result<JobState> {
+    let json: Option<String> =
+        sql("SELECT SHORT_CONTEXT FROM BATCH_JOB_EXECUTION_CONTEXT WHERE JOB_EXECUTION_ID = ?")
+            .bind(execution)
+            .first(connection)?;
+    super::state::parse(&json.unwrap_or_default(), || format!("execution {execution}"))
 }

@@ -48,7 +48,7 @@ pub(super) fn renew(connection: &mut Connection, execution: i64, length: Duratio
 }
 
 /// When the lease ends, and the present.
-fn expiry(connection: &mut Connection, execution: i64) -> Result<Option<(i64, i64)>> {
+pub(super) fn expiry(connection: &mut Connection, execution: i64) -> Result<Option<(i64, i64)>> {
     let now = connection.dialect().now_millis();
     let expiry = sql(format!("SELECT EXPIRES, {now} FROM BATCH_LEASE WHERE JOB_EXECUTION_ID = ?"));
     Ok(expiry.bind(execution).first(connection)?)

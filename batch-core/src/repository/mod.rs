@@ -3,13 +3,16 @@
 //! Every change that a running job makes is guarded, so an owner that has been displaced can
 //! store nothing.
 
+mod filter;
 mod fires;
 mod history;
 mod job;
 mod launch;
 mod lease;
+mod logs;
 mod outpost;
 mod owner;
+mod purge;
 mod schedules;
 mod schema;
 mod sequence;
@@ -23,8 +26,8 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::Timestamp;
 
+pub use self::filter::ExecutionFilter;
 pub(crate) use self::fires::{Attempt, FireRow, FireState};
-pub use self::history::ExecutionFilter;
 pub(crate) use self::job::{Ending, JobRecord};
 pub(crate) use self::launch::{Identity, Launching, NewExecution};
 use self::owner::Owners;

@@ -90,6 +90,15 @@ impl Owners {
         }
     }
 
+    /// The same without revoking a lease, so an owner that was only paused may yet come back.
+    pub(super) fn seems_gone(&self, database: &Database, execution: i64) -> Result<bool> {
+        if self.lease.is_none() {
+            return self.is_gone(database, execution);
+        }
+        let expiry = lease::expiry(&mut *database.connect()?, execution)?;
+        Ok(expiry.is_none_or(|(expires, now)| expires < now))
+    }
+
     fn is_locked(&self, execution: i64) -> Result<bool> {
         let Some(path) = self.file(execution, "lock") else { return Ok(false) };
         match File::open(&path).map_err(TryLockError::Error).and_then(|f| f.try_lock_shared()) {
