@@ -1,3 +1,4 @@
 //! Example jobs, written as a user would write them.
 
+pub mod bank;
 pub mod orders;
