@@ -96,9 +96,12 @@ impl Records {
 
     pub(super) fn origin(&self) -> Origin {
         let Some(last) = self.last.clone() else { return Origin::default() };
+        let encoding = self.window.raw.unwrap_or(encoding_rs::UTF_8);
         Origin {
             place: Some(self.place(last.start, false)),
-            record: Some(String::from_utf8_lossy(&self.window.bytes[last]).into_owned()),
+            record: Some(
+                encoding.decode_without_bom_handling(&self.window.bytes[last]).0.into_owned(),
+            ),
         }
     }
 

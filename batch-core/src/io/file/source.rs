@@ -99,7 +99,7 @@ impl Source {
             Box::new(Decoding::new(BufReader::with_capacity(32 << 10, bytes), encoding))
         });
         self.encoding = encoding;
-        self.records.window.utf8 = !raw;
+        self.records.window.raw = raw.then_some(encoding);
         Ok(())
     }
 
@@ -110,7 +110,7 @@ impl Source {
 
     /// Whether the bytes come undecoded.
     pub(crate) fn is_raw(&self) -> bool {
-        !self.records.window.utf8
+        self.records.window.raw.is_some()
     }
 
     /// At least `length` unread bytes, or all that are left, and whether the file ends with them.

@@ -70,8 +70,8 @@ pub(crate) fn starts_char(byte: u8) -> bool {
 #[derive(Default)]
 pub(crate) struct Window {
     pub bytes: Vec<u8>,
-    /// Whether columns count characters, not bytes.
-    pub utf8: bool,
+    /// The encoding of bytes that were left undecoded. Their columns count bytes, not characters.
+    pub raw: Option<&'static encoding_rs::Encoding>,
     start: (Digest, Place),
     digested: Cell<(usize, Digest)>,
     placed: Cell<(usize, Place)>,
@@ -90,7 +90,9 @@ impl Window {
 
     /// The place of the byte at `at`.
     pub(crate) fn place(&self, at: usize) -> Place {
-        self.follow(&self.placed, self.start.1, at, |place, bytes| place.advance(bytes, self.utf8))
+        self.follow(&self.placed, self.start.1, at, |place, bytes| {
+            place.advance(bytes, self.raw.is_none())
+        })
     }
 
     fn follow<T: Copy>(
@@ -124,7 +126,7 @@ impl Window {
     pub(crate) fn copy(&self, start: usize, end: usize) -> Self {
         Self {
             bytes: self.bytes[start..end].to_vec(),
-            utf8: self.utf8,
+            raw: self.raw,
             start: (self.digest(start), self.place(start)),
             ..Self::default()
         }
