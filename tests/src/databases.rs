@@ -79,6 +79,16 @@ impl TestDatabase {
         &self.url
     }
 
+    /// Its URL with TLS turned off, for a test that watches the traffic.
+    pub fn plain_url(&self) -> String {
+        let option = match self.dialect() {
+            Dialect::Sqlite => "",
+            Dialect::Postgres => "?sslmode=disable",
+            Dialect::Mysql => "?ssl_mode=disabled",
+        };
+        format!("{}{option}", self.url)
+    }
+
     /// Its kind.
     pub fn dialect(&self) -> Dialect {
         self.database.dialect()

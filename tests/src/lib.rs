@@ -3,9 +3,11 @@
 mod databases;
 #[cfg(doctest)]
 mod manual;
+mod proxy;
 
 pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
+pub use proxy::{Cut, Proxy};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/components.md")]

@@ -123,8 +123,13 @@ fn password_ranges(text: &str) -> Vec<Range<usize>> {
         let query = url[first_at..].find('?').map_or(url.len(), |at| first_at + at);
         let mut rest = 0;
         if let (Some(colon), Some(at)) = (url.find(':'), url[..query].rfind('@')) {
+            // `host:80/@name` has no password; but a database's name never holds `@`.
+            let names_database = ["postgres", "postgresql", "mysql", "mariadb"]
+                .iter()
+                .any(|scheme| text[..from + found].ends_with(scheme));
             let is_port = |text: &str| {
-                text.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok())
+                let port = text.split_once(['/', '?']).map(|(port, _)| port.parse::<u16>());
+                port.is_some_and(|port| port.is_ok()) && (!names_database || text.contains('?'))
             };
             if colon < at && !url[..colon].contains('/') && !is_port(&url[colon + 1..at]) {
                 ranges.push(start + colon + 1..start + at);

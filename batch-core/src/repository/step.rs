@@ -9,7 +9,7 @@ use super::outpost::Outpost;
 use super::sequence::Sequence;
 use super::{Displaced, Ending, JobState, Repository, StepState, clipped, history, job, now};
 use crate::database::{Connection, Database, Label, Session, patiently, sql};
-use crate::{BatchStatus, Counts, Fatal, Result, Skip, StepExecution};
+use crate::{BatchStatus, Counts, Error, Fatal, Result, Skip, StepExecution};
 
 /// A step execution that this process is running.
 pub(crate) struct StepRecord {
@@ -19,6 +19,8 @@ pub(crate) struct StepRecord {
     version: i64,
     /// Where it commits, if that is not in the repository.
     outpost: Option<Outpost>,
+    /// A commit was, or may have been, made there, and has not been copied here.
+    is_behind: bool,
 }
 
 /// What a chunk stores.
@@ -94,7 +96,14 @@ impl Repository {
         })?;
         let outpost =
             (apart || state.elsewhere).then(|| Outpost::new(database.clone(), &state.token, id));
-        Ok(StepRecord { repository: self.clone(), job_execution, id, version: 0, outpost })
+        Ok(StepRecord {
+            repository: self.clone(),
+            job_execution,
+            id,
+            version: 0,
+            outpost,
+            is_behind: false,
+        })
     }
 }
 
@@ -144,9 +153,13 @@ impl StepRecord {
             store(session.transaction()?, row, commit, at)?;
             session.commit_or_find_out(|connection| self.was_stored(connection, at))?;
         } else {
-            self.outpost.iter().try_for_each(|outpost| outpost.commit(session, commit))?;
+            let committed = self.outpost.iter().try_for_each(|it| it.commit(session, commit));
             // If this fails, the chunk may have committed all the same, and must not be replayed.
-            self.write(|connection, at| store(connection, row, commit, at)).map_err(Fatal::wrap)?;
+            let copy = || self.write(|connection, at| store(connection, row, commit, at));
+            let copied = committed.and_then(|()| copy().map_err(Fatal::wrap));
+            self.is_behind |=
+                self.outpost.is_some() && copied.as_ref().is_err_and(Error::is::<Fatal>);
+            copied?;
         }
         self.version += 1;
         Ok(())
@@ -160,6 +173,9 @@ impl StepRecord {
         commit: &Commit,
         job: impl Fn() -> Option<JobState>,
     ) -> Result<StepExecution> {
+        // A launch must see that there is work here which it would do twice.
+        let commits = commit.counts.commit + u64::from(self.is_behind);
+        let commit = &Commit { counts: Counts { commit: commits, ..commit.counts }, ..*commit };
         let ended = self.write(|connection, at| {
             job::hold(connection, self.job_execution)?;
             store(connection, (self.id, self.version), commit, at)?;
