@@ -15,6 +15,7 @@ pub mod operator;
 mod repository;
 pub mod schedule;
 pub mod testing;
+mod text;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::program::{self, Program};
 use super::{Exit, Subcommand, console, text};
@@ -15,7 +15,9 @@ pub(super) const JOBS: Subcommand = Subcommand {
     define: |_| Command::new("jobs").about("Lists the program's jobs and their parameters"),
     run: |program, _| {
         let jobs = &program.builder.jobs;
-        program.answer(&Vec::from_iter(jobs.iter().map(as_json)), |_| describe(jobs, ""))
+        program.answer(&Vec::from_iter(jobs.iter().map(JobDefinition::to_json)), |_| {
+            describe(jobs, "")
+        })
     },
 };
 
@@ -62,7 +64,7 @@ pub(super) fn with_a_command_for_each(command: Command, jobs: &[JobDefinition]) 
     let jobs = jobs.into_values().map(|job| {
         let parameters = Some(parameters(job, "  ")).filter(|list| !list.is_empty());
         Command::new(job.launch_name)
-            .about(summary(job.about))
+            .about(job.summary())
             .long_about(job.about)
             .arg(program::parameters_argument().help("The job's parameters"))
             .after_help(parameters.map_or(String::new(), |list| format!("Parameters:\n{list}")))
@@ -80,51 +82,23 @@ pub(super) fn with_a_command_for_each(command: Command, jobs: &[JobDefinition]) 
 /// Each job, with its parameters beneath it.
 pub(super) fn describe(jobs: &[JobDefinition], indent: &str) -> String {
     let described = jobs.iter().map(|job| {
-        let title = format!("{indent}{}  {}", job.launch_name, summary(job.about));
+        let title = format!("{indent}{}  {}", job.launch_name, job.summary());
         format!("{}\n{}", title.trim_end(), parameters(job, &format!("{indent}    ")))
     });
     described.collect::<Vec<_>>().join("\n")
 }
 
-/// The first paragraph, on one line.
-fn summary(about: &str) -> String {
-    let paragraph = about.trim().split("\n\n").next().unwrap_or_default();
-    paragraph.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 fn parameters(job: &JobDefinition, indent: &str) -> String {
-    let usage = |it: &ParameterDefinition| {
-        let optional = it.type_name.strip_prefix("Option<").and_then(|it| it.strip_suffix('>'));
-        format!("{}=<{}>", it.name, optional.unwrap_or(it.type_name))
-    };
+    let usage = |it: &ParameterDefinition| format!("{}=<{}>", it.name, it.value_type());
     let width = job.parameters.iter().map(|it| usage(it).chars().count()).max().unwrap_or(0);
     let lines = job.parameters.iter().map(|it| {
         let need = if it.required { "required" } else { "optional" };
-        let mut notes = vec![default(it).map_or(need.into(), |value| format!("default: {value}"))];
+        let mut notes =
+            vec![it.shown_default().map_or(need.into(), |value| format!("default: {value}"))];
         notes.extend(it.secret.then(|| format!("secret, or {}", secrets::variable(it.name))));
         let about = it.about.split_whitespace().collect::<Vec<_>>().join(" ");
         let about = format!("{about} [{}]", notes.join("; "));
         format!("{indent}{:width$}  {}\n", usage(it), text::line(about.trim_start()))
     });
     lines.collect()
-}
-
-fn default(parameter: &ParameterDefinition) -> Option<String> {
-    let shown = parameter.default.as_deref().filter(|_| !parameter.secret);
-    shown.map(crate::database::mask_passwords)
-}
-
-fn as_json(job: &JobDefinition) -> Value {
-    let parameters = job.parameters.iter().map(|it| {
-        json!({
-            "name": it.name,
-            "about": it.about,
-            "type": it.type_name,
-            "default": default(it),
-            "required": it.required,
-            "identifying": it.identifying,
-            "secret": it.secret,
-        })
-    });
-    json!({ "name": job.launch_name, "about": job.about, "parameters": Vec::from_iter(parameters) })
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::program::{self, Program};
 use super::text::{self, Cell};
 use super::{Exit, Subcommand, console};
+pub(super) use crate::operator::Seen;
 use crate::{BatchStatus, JobExecution, Operator, Result, Skip, StepExecution};
 
 pub(super) const SHOW: Subcommand = Subcommand {
@@ -34,19 +35,7 @@ pub(super) const SKIPS: Subcommand = Subcommand {
     run: skips,
 };
 
-/// An execution, and whether its status can be believed.
-#[derive(Serialize)]
-pub(super) struct Seen {
-    #[serde(flatten)]
-    pub(super) execution: JobExecution,
-    pub(super) process_died: bool,
-}
-
 impl Seen {
-    pub(super) fn by(operator: &Operator, execution: JobExecution) -> Result<Self> {
-        Ok(Self { process_died: operator.has_lost_its_process(&execution)?, execution })
-    }
-
     /// One line on where it stands.
     pub(super) fn headline(&self) -> String {
         let JobExecution { id, status, launch_name, created_at, ended_at, exit_status, .. } =

@@ -4,37 +4,14 @@
 use std::fmt::Write;
 
 use console::{Alignment, Style, measure_text_width, pad_str};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::logs::LogLine;
+use crate::text::escape;
+pub(super) use crate::text::{duration, line, lines};
 use crate::{BatchStatus, Parameter, Result};
-
-/// Control characters, and those that reorder the text around them.
-fn is_harmful(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escape(text: &str, escaped: impl Fn(char) -> String) -> String {
-    text.chars().fold(String::with_capacity(text.len()), |mut all, c| {
-        match is_harmful(c) {
-            true => all.push_str(&escaped(c)),
-            false => all.push(c),
-        }
-        all
-    })
-}
-
-/// The text on one line, with harmful characters spelled out.
-pub(super) fn line(text: &str) -> String {
-    escape(text, |c| c.escape_default().to_string())
-}
-
-/// The same, but line breaks stay, each followed by `indent`.
-pub(super) fn lines(text: &str, indent: &str) -> String {
-    text.split('\n').map(line).collect::<Vec<_>>().join(&format!("\n{indent}"))
-}
 
 /// One line of JSON.
 pub(super) fn json(value: &impl Serialize) -> Result<String> {
@@ -58,16 +35,6 @@ pub(super) fn log_line(event: &LogLine) -> String {
 /// In the local zone, with its offset.
 pub(super) fn time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%F %T %:z").to_string()
-}
-
-/// How long something took, or has taken so far.
-pub(super) fn duration(started: Timestamp, ended: Option<Timestamp>) -> String {
-    let took = ended.unwrap_or_else(Timestamp::now).duration_since(started);
-    match took.max(SignedDuration::ZERO).as_millis() {
-        millis @ ..1000 => format!("{millis}ms"),
-        ..60_000 => format!("{:.1}s", took.as_secs_f64()),
-        _ => format!("{:#}", SignedDuration::from_secs(took.as_secs())),
-    }
 }
 
 pub(super) fn parameters(all: &[Parameter]) -> String {
