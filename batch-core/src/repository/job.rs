@@ -4,7 +4,7 @@ use anyhow::ensure;
 use jiff::Timestamp;
 
 use super::owner::Owner;
-use super::{Displaced, JobState, RUNNING, Repository, clipped, history, now, step};
+use super::{Displaced, JobState, RUNNING, Repository, clipped, history, now, step, totals};
 use crate::artifact::StopSignal;
 use crate::database::{Connection, Dialect, aborts_transaction, sql};
 use crate::{BatchStatus, Result};
@@ -144,6 +144,7 @@ fn end_with_steps(
     sql("DELETE FROM BATCH_LEASE WHERE JOB_EXECUTION_ID = ?")
         .bind(execution)
         .execute(connection)?;
+    totals::add(connection, execution, ending.status, now)?;
     Ok(now)
 }
 

@@ -18,6 +18,7 @@ mod schema;
 mod sequence;
 mod state;
 mod step;
+mod totals;
 
 use std::borrow::Cow;
 use std::sync::Arc;

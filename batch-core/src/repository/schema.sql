@@ -149,6 +149,22 @@ CREATE TABLE BATCH_PURGED_IDENTITY (
     PRIMARY KEY (JOB_NAME, IDENTITY_KEY)
 );
 
+-- What the executions that have ended add up to. STEP_NAME is empty for a job as a whole.
+CREATE TABLE BATCH_TOTAL (
+    LAUNCH_NAME VARCHAR(255) NOT NULL,
+    STEP_NAME VARCHAR(100) NOT NULL,
+    STATUS VARCHAR(10) NOT NULL,
+    RUNS {integer} NOT NULL,
+    LAST_END {time} NOT NULL,
+    LAST_MILLIS {integer} NOT NULL,
+    MILLIS {integer} NOT NULL,
+    READ_COUNT {integer} NOT NULL,
+    FILTER_COUNT {integer} NOT NULL,
+    WRITE_COUNT {integer} NOT NULL,
+    SKIP_COUNT {integer} NOT NULL,
+    PRIMARY KEY (LAUNCH_NAME, STEP_NAME, STATUS)
+);
+
 -- People may edit these rows, all but the last three columns, which are the clock's.
 CREATE TABLE BATCH_SCHEDULE (
     SCHEDULE_NAME VARCHAR(120) NOT NULL PRIMARY KEY,
