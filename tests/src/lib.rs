@@ -8,6 +8,11 @@ mod proxy;
 pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
 pub use proxy::{Cut, Proxy};
+mod program;
+
+pub use batch_core::database::Dialect;
+pub use databases::TestDatabase;
+pub use program::{Program, Ran, Started, wait_until};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/components.md")]
