@@ -3,16 +3,13 @@
 mod databases;
 #[cfg(doctest)]
 mod manual;
+mod program;
 mod proxy;
 
 pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
-pub use proxy::{Cut, Proxy};
-mod program;
-
-pub use batch_core::database::Dialect;
-pub use databases::TestDatabase;
 pub use program::{Program, Ran, Started, wait_until};
+pub use proxy::{Cut, Proxy};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/components.md")]
