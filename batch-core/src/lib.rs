@@ -42,9 +42,11 @@ pub mod prelude {
     };
     pub use crate::database::{Connection, ConnectionLost, Deadlock};
     pub use crate::io::{
-        CsvReader, CsvWriter, FilePartitions, FixedWidthReader, FixedWidthWriter, JsonLinesReader,
-        JsonLinesWriter, JsonReader, JsonWriter, LineReader, LineWriter, RangePartitions,
-        UnwritableItem, XmlReader, XmlWriter,
+        CsvReader, CsvWriter, CursorReader, DieselCursorReader, DieselReader, DieselWriter,
+        FilePartitions, FixedWidthReader, FixedWidthWriter, InsertWriter, JsonLinesReader,
+        JsonLinesWriter, JsonReader, JsonWriter, KeyRangeMapper, LineReader, LineWriter,
+        PagingReader, RangePartitions, RejectedRow, SqlBatchlet, SqlWriter, TableReader,
+        TableWriter, UnwritableItem, XmlReader, XmlWriter,
     };
     pub use crate::{
         AnyError, App, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use batch_core::database::Dialect;
-use batch_core::io::{RejectedRow, SqlBatchlet, TableReader, TableWriter};
 use batch_core::prelude::*;
 
 use super::{AddTax, INVOICE_COLUMNS, Invoice, Order};

@@ -19,7 +19,8 @@ mod write;
 pub use self::batchlet::SqlBatchlet;
 pub use self::parameters::Parameters;
 pub use self::read::{
-    CursorReader, DieselReader, KeyRange, KeyRangeMapper, PagingReader, RowCheckpoint, TableReader,
+    CursorReader, DieselCursorReader, DieselQuery, DieselReader, KeyRange, KeyRangeMapper,
+    PagingReader, RowCheckpoint, TableReader,
 };
 pub use self::write::{
     DieselWriter, InsertWriter, InsertsInto, RejectedRow, SqlWriter, TableWriter, WriteMode,

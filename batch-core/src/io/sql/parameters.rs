@@ -10,20 +10,38 @@ use super::statement::Statement;
 use super::value::Value;
 use crate::database::Connection;
 use crate::definition::IntoProperty;
-use crate::{Context, Result, StepContext, anyhow};
+use crate::{Context, Result, StepContext, bail};
 
-/// Values for `:name` in SQL text.
+/// Values for `:name` in SQL text. A name that is not here takes the partition's field.
 ///
-/// A name that is not here takes the field of that name in the step's partition, or else the job
-/// parameter. In `job!` an array of pairs will do, and as text it is a JSON object.
+/// In `job!`, an array of pairs will do. As text, it lists job parameters or partition properties,
+/// with a type for those that are not text: `day, least as integer, paid as boolean`.
 ///
 /// ```
 /// # use batch_core::io::Parameters;
-/// Parameters::new().with("country", "JP").with("least", 1_000);
+/// let parameters = Parameters::new().with("country", "JP").with("least", 1_000);
 /// ```
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "BTreeMap<String, serde_json::Value>")]
-pub struct Parameters(BTreeMap<String, Result<Value<'static>, String>>);
+#[serde(try_from = "Vec<String>")]
+pub struct Parameters(BTreeMap<String, Given>);
+
+#[derive(Clone, Debug)]
+enum Given {
+    Value(Value<'static>),
+    Unfit(String),
+    /// How to read the text that the partition or the job has under the name.
+    Listed(Parse),
+}
+
+type Parse = fn(&str) -> Option<Value<'static>>;
+
+const TYPES: [(&str, Parse); 5] = [
+    ("text", |text| Some(Value::Text(text.to_owned().into()))),
+    ("integer", |text| text.parse().ok().map(Value::Int)),
+    ("real", |text| text.parse().ok().map(Value::Real)),
+    ("boolean", |text| Value::Text(text.into()).truth().map(Value::Bool)),
+    ("instant", |text| Fields::one(&text.parse::<jiff::Timestamp>().ok()?).ok()),
+];
 
 impl Parameters {
     /// No values.
@@ -34,22 +52,25 @@ impl Parameters {
     /// Adds a value.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
-        self.0.insert(name.to_owned(), Fields::one(&value).map_err(|unfit| unfit.to_string()));
+        let given =
+            Fields::one(&value).map_or_else(|it| Given::Unfit(it.to_string()), Given::Value);
+        self.0.insert(name.to_owned(), given);
         self
     }
 
     pub(super) fn get(&self, name: &str, step: &StepContext) -> Result<Value<'static>> {
-        if let Some(value) = self.0.get(name) {
-            return value.clone().map_err(|unfit| anyhow!("the value of `:{name}`: {unfit}"));
-        }
         let partition = step.partition::<serde_json::Value>().unwrap_or_default();
-        if let Some(value) = partition.get(name) {
-            return Ok(Value::deserialize(value).or_else(|_| Fields::one(value))?);
+        match (self.0.get(name), partition.get(name)) {
+            (Some(Given::Value(value)), _) => Ok(value.clone()),
+            (Some(Given::Unfit(reason)), _) => bail!("the value of `:{name}`: {reason}"),
+            (Some(Given::Listed(parse)), None | Some(serde_json::Value::String(_))) => {
+                let text = partition[name].as_str().or(step.job().parameter(name));
+                let text = text.with_context(|| format!("the job has no parameter `{name}`"))?;
+                parse(text).with_context(|| format!("`{name}` is not of its type in `parameters`"))
+            }
+            (_, Some(value)) => Ok(Value::deserialize(value).or_else(|_| Fields::one(value))?),
+            (None, None) => bail!("`:{name}` has no value; give it one in `parameters`"),
         }
-        let parameter = step.job().parameter(name).with_context(|| {
-            format!("nothing gives `:{name}` a value: not `parameters`, a partition or the job")
-        })?;
-        Ok(Value::Text(parameter.to_owned().into()))
     }
 
     pub(super) fn bind(
@@ -65,9 +86,20 @@ impl Parameters {
     }
 }
 
-impl From<BTreeMap<String, serde_json::Value>> for Parameters {
-    fn from(values: BTreeMap<String, serde_json::Value>) -> Self {
-        values.iter().fold(Self::new(), |all, (name, value)| all.with(name, value))
+impl TryFrom<Vec<String>> for Parameters {
+    type Error = String;
+
+    fn try_from(list: Vec<String>) -> Result<Self, String> {
+        let listed = |entry: &String| {
+            let (name, wanted) = entry.split_once(" as ").unwrap_or((entry, "text"));
+            let (_, parse) =
+                TYPES.iter().find(|(known, _)| *known == wanted.trim()).ok_or_else(|| {
+                    let known = TYPES.map(|(known, _)| known).join(", ");
+                    format!("`{wanted}` is not a type; the types are: {known}")
+                })?;
+            Ok((name.trim().to_owned(), Given::Listed(*parse)))
+        };
+        list.iter().map(listed).collect::<Result<_, _>>().map(Self)
     }
 }
 

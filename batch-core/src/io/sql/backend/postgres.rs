@@ -17,8 +17,8 @@ use jiff::SignedDuration;
 use jiff::civil::{DateTime, datetime};
 
 use super::Values;
-use crate::Result;
 use crate::io::sql::value::{Value, pack_text};
+use crate::{Result, bail};
 
 const BOOL: u32 = 16;
 const BYTEA: u32 = 17;
@@ -52,13 +52,13 @@ impl Values for Pg {
                 let days = i64::from(i32::from_be_bytes(bytes.try_into()?));
                 let ends = [i32::MIN, i32::MAX].map(i64::from);
                 let since = SignedDuration::from_hours(days * 24);
-                time(days, ends, since, |time| time.date().to_string())
+                time(days, ends, since, |time| time.date().to_string())?
             }
             oid @ (TIMESTAMP | TIMESTAMPTZ) => {
                 let micros = i64::from_be_bytes(bytes.try_into()?);
                 let zone = if oid == TIMESTAMPTZ { "Z" } else { "" };
                 let since = SignedDuration::from_micros(micros);
-                time(micros, [i64::MIN, i64::MAX], since, |time| format!("{time}{zone}"))
+                time(micros, [i64::MIN, i64::MAX], since, |time| format!("{time}{zone}"))?
             }
             _ => {
                 pack_text(bytes, out);
@@ -75,13 +75,13 @@ fn time(
     [least, most]: [i64; 2],
     since: SignedDuration,
     show: impl FnOnce(DateTime) -> String,
-) -> Value<'static> {
-    Value::Text(match EPOCH.checked_add(since) {
+) -> Result<Value<'static>> {
+    Ok(Value::Text(match EPOCH.checked_add(since) {
         Ok(time) => show(time).into(),
         Err(_) if stored == least => "-infinity".into(),
         Err(_) if stored == most => "infinity".into(),
-        Err(_) => "after the year 9999".into(),
-    })
+        Err(_) => bail!("a date is after the year 9999; select it as text"),
+    }))
 }
 
 impl ToSql<Nullable<Text>, Pg> for Value<'_> {

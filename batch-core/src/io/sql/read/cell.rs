@@ -62,7 +62,7 @@ impl Cell<'_> {
         number.map_err(|_| Misfit::custom(format!("the value does not fit `{}`", type_name::<N>())))
     }
 
-    fn json(&self) -> Result<serde_json::Value, Misfit> {
+    pub(super) fn json(&self) -> Result<serde_json::Value, Misfit> {
         self.text()?.parse().map_err(|error| Misfit::custom(format!("it is not JSON: {error}")))
     }
 

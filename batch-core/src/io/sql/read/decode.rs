@@ -1,7 +1,10 @@
 //! Makes an item of a packed row, through serde.
 
+use std::any::type_name;
+
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde_json::Value as Json;
 
 use super::cell::{Cell, Form};
 use crate::io::error::without_value;
@@ -60,7 +63,12 @@ impl Decoder {
 
     #[inline]
     fn attempt<T: DeserializeOwned>(&self, row: &Unpack) -> Result<T, Misfit> {
-        T::deserialize(&mut Reading { decoder: self, values: row.clone(), next: 0 })
+        T::deserialize(&mut Reading {
+            decoder: self,
+            values: row.clone(),
+            next: 0,
+            is_struct: false,
+        })
     }
 
     #[cold]
@@ -89,6 +97,7 @@ struct Reading<'a> {
     decoder: &'a Decoder,
     values: Unpack<'a>,
     next: usize,
+    is_struct: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -130,10 +139,21 @@ impl<'de> Deserializer<'de> for &mut Reading<'_> {
         deserialize_option() deserialize_enum(name: &'static str, variants: &'static [&'static str])
     }
 
-    serde::forward_to_deserialize_any!(unit unit_struct map struct identifier ignored_any);
+    serde::forward_to_deserialize_any!(unit unit_struct map identifier ignored_any);
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        visitor.visit_map(self)
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Misfit> {
+        self.is_struct = true;
         visitor.visit_map(self)
     }
 
@@ -182,7 +202,13 @@ impl<'de> de::MapAccess<'de> for Reading<'_> {
 
     #[inline]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Misfit> {
-        self.cell(|cell| seed.deserialize(cell))
+        // A field that takes anything would take a document for a string.
+        let json = [type_name::<Json>(), type_name::<Option<Json>>()];
+        let wants_json = self.is_struct && json.contains(&type_name::<V::Value>());
+        self.cell(|cell| match wants_json.then(|| cell.json()) {
+            Some(Ok(json)) => seed.deserialize(json).map_err(de::Error::custom),
+            _ => seed.deserialize(cell),
+        })
     }
 }
 

@@ -70,6 +70,10 @@ impl Keyset {
         key: Vec<Value<'static>>,
         connection: &mut Connection,
     ) -> Result<()> {
+        // JSON has no NaN or infinity, so a checkpoint has lost such a key.
+        if let Some(at) = key.iter().position(|value| *value == Value::Null) {
+            return Err(self.relation.unfit_key(self.key[at].column, "was not a finite number"));
+        }
         self.last = key;
         if self.is_unique || self.last.is_empty() {
             return Ok(());
@@ -132,7 +136,7 @@ impl Keyset {
     }
 
     /// The query for the next page.
-    pub(super) fn page(&self, limit: usize) -> Statement {
+    fn page(&self, limit: usize) -> Statement {
         let mut conditions = self.conditions.clone();
         conditions.extend((!self.last.is_empty()).then(|| self.after_last()));
         (self.relation.select(&self.list, &conditions).sql(" ORDER BY "))

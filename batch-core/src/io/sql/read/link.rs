@@ -15,7 +15,7 @@ impl Link {
     pub(in crate::io::sql) fn open(url: Option<&str>, step: &StepContext) -> Result<Self> {
         let database = match url {
             Some(url) => Database::open(url)?,
-            None if has_one_lock(&mut *step.connection()?)? => return Ok(Self(None)),
+            None if has_one_lock(step)? => return Ok(Self(None)),
             None => step.database().clone(),
         };
         Ok(Self(Some(database.connect()?)))
@@ -37,8 +37,8 @@ impl Link {
     }
 }
 
-fn has_one_lock(connection: &mut Connection) -> Result<bool> {
-    Ok(connection.dialect() == Dialect::Sqlite
-        && Statement::new("PRAGMA journal_mode").first(connection)?
+fn has_one_lock(step: &StepContext) -> Result<bool> {
+    Ok(step.database().dialect() == Dialect::Sqlite
+        && Statement::new("PRAGMA journal_mode").first(&mut *step.connection()?)?
             != Some(Value::Text("wal".into())))
 }

@@ -12,6 +12,7 @@ mod relation;
 mod rows;
 mod run;
 mod typed;
+mod typed_cursor;
 
 pub use self::cursor::CursorReader;
 pub(super) use self::decode::Decoder;
@@ -20,3 +21,4 @@ pub use self::paging::{PagingReader, TableReader};
 pub use self::range::{KeyRange, KeyRangeMapper};
 pub use self::run::RowCheckpoint;
 pub use self::typed::DieselReader;
+pub use self::typed_cursor::{DieselCursorReader, DieselQuery};

@@ -9,7 +9,7 @@ use super::run::{RowCheckpoint, Run};
 use crate::artifact::{Block, BlockSize, ItemReader};
 use crate::database::Connection;
 use crate::io::sql::value::Rows;
-use crate::{Error, Fatal, Result, StepContext};
+use crate::{Error, Fatal, Result, StepContext, anyhow};
 
 const FIRST_ROWS: usize = 16;
 const MOST_ROWS: usize = 16_384;
@@ -24,14 +24,17 @@ pub(super) trait Pages {
     }
 }
 
-/// A query that fails twice running is fatal, or a `skip` without a limit would never end.
+/// After a page has failed, only a replay, which opens the reader again, may go on. A cursor may
+/// have moved past the page, and a `skip` without a limit would never end.
 #[derive(Default)]
-pub(super) struct Strikes(bool);
+pub(super) struct Strikes(Option<String>);
 
 impl Strikes {
-    pub(super) fn judge<T>(&mut self, result: Result<T>) -> Result<T> {
-        let again = std::mem::replace(&mut self.0, result.is_err());
-        if again { result.map_err(Fatal::wrap) } else { result }
+    pub(super) fn fetch<T>(&mut self, page: impl FnOnce() -> Result<T>) -> Result<T> {
+        match &self.0 {
+            Some(error) => Err(Fatal::wrap(anyhow!("a page of rows cannot be skipped: {error}"))),
+            None => page().inspect_err(|error| self.0 = Some(format!("{error:#}"))),
+        }
     }
 }
 
@@ -79,8 +82,8 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     pub(super) fn has_more(&mut self, step: &StepContext) -> Result<bool> {
         if self.run.left() == 0 && self.size.next.is_some() {
             let fetch = |connection: &mut _| self.size.fetch(&mut *self.pages, connection);
-            let page = self.failure.take().map_or_else(|| self.link.with(step, fetch), Err);
-            self.run.refill(self.strikes.judge(page)?);
+            let page = || self.failure.take().map_or_else(|| self.link.with(step, fetch), Err);
+            self.run.refill(self.strikes.fetch(page)?);
         }
         Ok(self.run.left() > 0)
     }

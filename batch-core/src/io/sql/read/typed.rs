@@ -84,7 +84,7 @@ where
             let size = self.page_size.map_or(PAGE_SIZE, usize::from);
             let limit = i64::try_from(size)?.saturating_add(1);
             let load = |connection: &mut _| Ok((self.page)(connection, open.last.clone(), limit)?);
-            let mut rows = open.strikes.judge(open.link.with(step, load))?;
+            let mut rows = open.strikes.fetch(|| open.link.with(step, load))?;
             let keys: Vec<K> = rows.iter().map(&*self.key).collect();
             let goes_back = open.last.as_ref().is_some_and(|last| keys.contains(last));
             if goes_back || keys.windows(2).any(|pair| pair[0] == pair[1]) {

@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
+use super::RejectedRow;
+#[cfg(feature = "postgres")]
+use super::copy;
 use super::kind::Kind;
-use super::{RejectedRow, copy};
 use crate::artifact::Encoder;
 use crate::io::sql::fields::{Fields, Naming};
 use crate::io::sql::value::Value;
@@ -22,7 +24,9 @@ pub(super) struct Slot {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
     Packed,
+    #[cfg(feature = "postgres")]
     CopyText,
+    #[cfg(feature = "postgres")]
     CopyBinary,
 }
 
@@ -58,6 +62,7 @@ impl RowEncoder {
 
     fn encode_fields(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let Self { slots, format, leeway, places, fields } = self;
+        #[cfg(feature = "postgres")]
         if *format == Format::CopyBinary {
             out.extend_from_slice(&i16::try_from(slots.len())?.to_be_bytes());
         }
@@ -78,13 +83,16 @@ impl RowEncoder {
             let put = kind.fit(value).and_then(|value| {
                 match format {
                     Format::Packed => value.pack(out),
+                    #[cfg(feature = "postgres")]
                     Format::CopyText => copy::text(&value, out),
+                    #[cfg(feature = "postgres")]
                     Format::CopyBinary => copy::binary(&value, *kind, out)?,
                 }
                 Ok(())
             });
             put.map_err(|reason| RejectedRow::Value.because(format!("`{field}`: {reason}")))?;
         }
+        #[cfg(feature = "postgres")]
         if let (Format::CopyText, Some(tab)) = (*format, out.last_mut()) {
             *tab = b'\n';
         }

@@ -1,5 +1,7 @@
 //! Makes a value fit its column, where the database would refuse it or change it unasked.
 
+use serde_json::Value as Json;
+
 use crate::database::Dialect;
 use crate::io::sql::value::{Value, is_instant};
 
@@ -12,6 +14,7 @@ pub(super) enum Kind {
     Int(u8),
     Real(u8),
     Bytes,
+    Array,
     /// On SQLite, where whatever looks like a number becomes one.
     SqliteNumber,
     SqliteOther,
@@ -39,6 +42,7 @@ impl Kind {
             (_, "real") => Self::Real(4),
             (_, "double precision") => Self::Real(8),
             (_, "bytea") => Self::Bytes,
+            _ if name.ends_with("[]") => Self::Array,
             _ => Self::Other,
         }
     }
@@ -48,6 +52,10 @@ impl Kind {
         Ok(match (self, value) {
             (Self::Text, Value::Instant(text)) => Value::Text(text),
             (Self::Timestamp, Value::Text(text)) if is_instant(&text) => Value::Instant(text),
+            (Self::Array, Value::Text(text)) => match text.parse() {
+                Ok(list @ Json::Array(_)) => Value::Text(array(&list).into()),
+                _ => Value::Text(text),
+            },
             (Self::Int(_), Value::Bool(truth)) => Value::Int(truth.into()),
             (Self::Bytes, Value::Text(text)) => Value::Bytes(text.into_owned().into_bytes().into()),
             (Self::SqliteNumber | Self::SqliteOther, Value::Real(real)) if real.is_nan() => {
@@ -58,6 +66,19 @@ impl Kind {
             }
             (_, value) => value,
         })
+    }
+}
+
+/// A list as PostgreSQL spells arrays.
+fn array(value: &Json) -> String {
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+    match value {
+        Json::Array(list) => {
+            format!("{{{}}}", list.iter().map(array).collect::<Vec<_>>().join(","))
+        }
+        Json::Null => "NULL".into(),
+        Json::String(text) => quoted(text),
+        other => quoted(&other.to_string()),
     }
 }
 

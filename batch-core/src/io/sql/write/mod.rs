@@ -1,5 +1,6 @@
 //! The writers. All write in the step's transaction, so they need no checkpoint of their own.
 
+#[cfg(feature = "postgres")]
 mod copy;
 mod deferred;
 mod encode;

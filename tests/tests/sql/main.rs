@@ -1,0 +1,10 @@
+//! The SQL components, on every database.
+
+mod contract;
+mod partitions;
+mod readers;
+mod support;
+mod transactions;
+mod typed;
+mod values;
+mod writers;
