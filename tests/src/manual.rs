@@ -15,5 +15,6 @@ pages! {
     job_reference: "docs/job-reference.md",
     jobs: "docs/jobs.md",
     partitions: "docs/partitions.md",
+    sql: "docs/sql.md",
     testing: "docs/testing.md",
 }
