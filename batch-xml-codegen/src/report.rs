@@ -34,10 +34,6 @@ impl Report {
         self.warnings.insert((at.into(), one_line(message.as_ref())));
     }
 
-    pub(crate) fn has_errors(&self) -> bool {
-        !self.errors.is_empty()
-    }
-
     pub(crate) fn unreadable(&mut self, path: &Path, error: &io::Error) {
         self.error(None, format!("cannot read {}: {error}", path.display()));
     }

@@ -16,5 +16,6 @@ pages! {
     jobs: "docs/jobs.md",
     partitions: "docs/partitions.md",
     sql: "docs/sql.md",
+    scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
 }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Operator, Result};
+use crate::repository::FireRow;
 
 /// Which instances to delete. Given both an age and a count, it deletes only what both allow.
 #[derive(Clone, Debug)]
@@ -58,20 +59,28 @@ pub struct Purged {
 
 impl Operator {
     /// Deletes instances that completed or were abandoned, with their executions, steps, skips
-    /// and logs. It works in small transactions, so jobs can run meanwhile.
+    /// and logs. It works in small transactions, so jobs can run meanwhile. Given an age, it also
+    /// deletes the older fires that schedules skipped or missed.
     ///
     /// An instance that is running, or could be restarted, stays. One that is deleted is
     /// remembered by a hash of its identifying parameters, and [`launch`](Self::launch) still
     /// refuses to run it again.
     pub fn purge(&self, purge: Purge) -> Result<Purged> {
-        let jobs = match purge.job {
-            Some(name) => vec![self.job_name(&name)?],
+        let jobs = match &purge.job {
+            Some(name) => vec![self.job_name(name)?],
             None => self.repository().job_names()?,
         };
         let ended_before = Timestamp::now().checked_sub(purge.age).unwrap_or(Timestamp::MIN);
         let mut total = Purged::default();
         for job in jobs {
             self.repository().purge(&job, purge.keep, ended_before, purge.dry_run, &mut total)?;
+        }
+        if !purge.dry_run && !purge.age.is_zero() {
+            let task = purge.job.as_deref();
+            while self
+                .repository()
+                .launch(|it| FireRow::purge(it.connection, task, ended_before))?
+            {}
         }
         Ok(total)
     }

@@ -158,6 +158,21 @@ impl FireRow {
         load(query.push(page).bind(count).bind(start), connection)
     }
 
+    /// Deletes some of the fires before `before` that never ran, and says whether more may be left.
+    pub(crate) fn purge(
+        connection: &mut Connection,
+        task: Option<&str>,
+        before: Timestamp,
+    ) -> Result<bool> {
+        const OLD: &str = "FROM BATCH_FIRE WHERE STATE IN ('SKIPPED', 'MISSED')
+            AND JOB_INSTANCE_ID IS NULL AND TASK_NAME = COALESCE(?, TASK_NAME) AND SCHEDULED_AT <= ?";
+        let edge =
+            sql(format!("SELECT SCHEDULED_AT {OLD} ORDER BY SCHEDULED_AT LIMIT 1 OFFSET 10000"));
+        let edge = edge.bind(task).bind(before).first(connection)?.map(utc).transpose()?;
+        sql(format!("DELETE {OLD}")).bind(task).bind(edge.unwrap_or(before)).execute(connection)?;
+        Ok(edge.is_some())
+    }
+
     /// The newest fire of each schedule.
     pub(crate) fn last_of_each(connection: &mut Connection) -> Result<Vec<Self>> {
         let newest = "(F.SCHEDULE_NAME, F.SCHEDULED_AT) IN (

@@ -21,12 +21,7 @@ impl Scheduler {
     pub fn add(&self, mut schedule: Schedule, now: Timestamp) -> Result<ScheduleStatus> {
         settle(&mut schedule, now).map_err(OperatorError::Invalid)?;
         let task = Task::new(&self.operator, schedule.clone())?;
-        if task.calendar.after(now).next().is_none() {
-            return Err(OperatorError::Invalid(anyhow!(
-                "its times have all passed: {}",
-                task.calendar
-            )));
-        }
+        task.check_times(now)?;
         task.check(&self.operator, &schedule.parameters, now)?;
         let name = self.write(|connection| {
             let Some(name) = free_name(connection, &schedule)? else { return Ok(None) };
@@ -79,7 +74,7 @@ impl Scheduler {
                 true => Some(Step::of_paused(&row, task.as_ref(), from, now)),
                 false => task.and_then(|task| Step::new(&row, &task, from, now).ok()),
             };
-            step.map_or(Ok(()), |step| step.write(connection).map(drop))
+            step.map_or(Ok(()), |step| step.write(connection, &mut Default::default()).map(drop))
         })?;
         self.status(name, now)
     }

@@ -3,6 +3,8 @@
 //! A row that this program cannot run is left as it is: another program may know its job, and
 //! once it is mended its policy for missed times applies.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::due::{Due, due};
@@ -34,6 +36,7 @@ impl Scheduler {
                 &b.text.name,
             ))
         });
+        let mut queued = HashSet::new();
         for rows in rows.chunks(BATCH) {
             let mut steps = Vec::new();
             for row in rows {
@@ -49,7 +52,7 @@ impl Scheduler {
                 let mut recorded = Vec::new();
                 for step in &steps {
                     if step.row.hold(connection)? {
-                        recorded.extend(step.write(connection)?);
+                        recorded.extend(step.write(connection, &mut queued)?);
                     }
                 }
                 Ok(recorded)
@@ -65,7 +68,7 @@ impl Scheduler {
             return Ok(Step::of_paused(row, task.ok().as_ref(), now, now));
         }
         let task = task?;
-        task.check(&self.operator, &task.schedule.parameters, now)?;
+        task.check_row(&self.operator, row, now)?;
         Step::new(row, &task, now, now)
     }
 
@@ -99,20 +102,27 @@ impl Step {
         })
     }
 
-    /// Gives the fires that are new.
-    pub(super) fn write(&self, connection: &mut Connection) -> crate::Result<Vec<FireRow>> {
+    /// Gives the fires that are new. `queued` has the keys of those that this tick has let wait:
+    /// fires that come in one tick are catching up, and take turns rather than overlap.
+    pub(super) fn write(
+        &self,
+        connection: &mut Connection,
+        queued: &mut HashSet<String>,
+    ) -> crate::Result<Vec<FireRow>> {
         self.row.text.mark(connection, self.due.next)?;
-        let mut fires = self.due.fires.clone();
-        let mut waiting = fires.iter_mut().filter(|fire| fire.state == FireState::Waiting);
-        // Several at once are catching up, and wait their turn.
-        if let (Some(only), None) = (waiting.next(), waiting.next())
-            && let Some(reason) = self.obstacle(connection, &only.key)?
-        {
-            (only.state, only.reason) = (FireState::Skipped, Some(reason));
-        }
+        let is_waiting = |fire: &FireRow| fire.state == FireState::Waiting;
+        let is_backlog = self.due.fires.iter().filter(|fire| is_waiting(fire)).count() > 1;
         let mut new = Vec::new();
-        for fire in fires {
+        for mut fire in self.due.fires.iter().cloned() {
+            if is_waiting(&fire)
+                && !is_backlog
+                && !queued.contains(&fire.key)
+                && let Some(reason) = self.obstacle(connection, &fire.key)?
+            {
+                (fire.state, fire.reason) = (FireState::Skipped, Some(reason));
+            }
             if fire.insert(connection)? {
+                queued.extend(is_waiting(&fire).then(|| fire.key.clone()));
                 new.push(fire);
             }
         }

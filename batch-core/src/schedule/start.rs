@@ -36,9 +36,13 @@ impl Started {
 
 impl Scheduler {
     /// Fails the jobs whose processes have died, and decides what follows each job that has ended.
-    pub(super) fn follow_running(&self) -> Result<()> {
-        for attempt in self.read(FireRow::running)?.iter().filter_map(|fire| fire.attempt) {
-            self.operator.repository().recover_if_dead(attempt.execution)?;
+    pub(super) fn follow_running(&self, tick: &mut Tick) -> Result<()> {
+        for FireRow { schedule, attempt, .. } in self.read(FireRow::running)? {
+            if let Some(Attempt { execution, .. }) = attempt
+                && let Err(error) = self.operator.repository().recover_if_dead(execution)
+            {
+                tick.problems.push(Problem::new(&schedule, error.into()));
+            }
         }
         let running = self.read(|connection| FireRow::in_state(connection, FireState::Running))?;
         self.change(

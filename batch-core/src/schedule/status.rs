@@ -199,7 +199,7 @@ impl Scheduler {
             }
             // Whoever asks need not hold the clock's secrets.
             match status.secrets.iter().all(|variable| std::env::var_os(variable).is_some()) {
-                true => task.check(&self.operator, &task.schedule.parameters, now),
+                true => task.check_row(&self.operator, row, now),
                 false => Ok(()),
             }
         });

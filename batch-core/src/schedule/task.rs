@@ -2,16 +2,16 @@
 //!
 //! Secrets are masked as a schedule is read, and come from the environment when a fire starts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use batch_model::schedule::{Calendar, fill, length};
 use jiff::{Span, Timestamp};
 
 use super::{Missed, OnCrash, Overlap, Result, Schedule, second};
 use crate::definition::JobDefinition;
 use crate::operator::secrets;
-use crate::repository::{FireRow, FireState};
+use crate::repository::{FireRow, FireState, ScheduleRow};
 use crate::{Operator, OperatorError};
 
 /// How late a fire may be before [`Missed::Skip`] drops it, in seconds.
@@ -63,13 +63,33 @@ impl Task {
         operator.check(&self.job, parameters)
     }
 
+    /// Fails if it has no time after `now`.
+    pub(super) fn check_times(&self, now: Timestamp) -> Result<()> {
+        let passed = || anyhow!("its times have all passed: {}", self.calendar);
+        self.calendar.after(now).next().map(drop).ok_or_else(|| OperatorError::Invalid(passed()))
+    }
+
+    /// Checks a row as it stands, with its secrets from the environment.
+    pub(super) fn check_row(
+        &self,
+        operator: &Operator,
+        row: &ScheduleRow,
+        now: Timestamp,
+    ) -> Result<()> {
+        // A single instant that has passed is recorded as missed instead.
+        if row.is_retimed() && self.calendar.only_instant().is_none() {
+            self.check_times(second(now, -1))?;
+        }
+        self.check(operator, &self.schedule.parameters, now)
+    }
+
     /// The environment variables that a clock needs.
     pub(super) fn secrets(&self) -> Vec<String> {
         let required = self.job.parameters.iter().filter(|p| p.secret && p.required);
         let masked = self.schedule.parameters.iter();
         let masked = masked.filter(|(name, value)| secrets::is_masked(&self.job, name, value));
         let names = required.map(|p| p.name).chain(masked.map(|(name, _)| name.as_str()));
-        let variables: std::collections::BTreeSet<_> = names.map(secrets::variable).collect();
+        let variables: BTreeSet<_> = names.map(secrets::variable).collect();
         variables.into_iter().collect()
     }
 

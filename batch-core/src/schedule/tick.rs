@@ -57,7 +57,7 @@ impl Scheduler {
     pub fn tick(&self, now: Timestamp) -> Result<Tick> {
         let (now, mut tick) = (second(now, 0), Tick::default());
         self.declare()?;
-        self.follow_running()?;
+        self.follow_running(&mut tick)?;
         self.record_due(now, &mut tick)?;
         self.start_waiting(now, &mut tick)?;
         tick.next = self.read(|connection| ScheduleRow::earliest(connection, now))?;

@@ -8,8 +8,7 @@ use std::fmt;
 use std::iter::successors;
 
 use croner::Cron;
-use croner::errors::CronError;
-use croner::parser::{CronParser, FixedTimeRule};
+use croner::parser::{CronParser, CronParserBuilder, FixedTimeRule};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit, ZonedDateTime};
@@ -76,16 +75,11 @@ impl Calendar {
 
     fn repeating(written: &str, pattern: &str, both_days: bool, zone: TimeZone) -> Result<Self> {
         let parse = |rule| {
-            let parser = CronParser::builder().dom_and_dow(both_days).sloppy_ranges(true);
-            parser.fixed_time_rule(rule).build().parse(pattern).map_err(|error| {
-                let why = match error {
-                    CronError::InvalidPattern(why)
-                    | CronError::IllegalCharacters(why)
-                    | CronError::ComponentError(why) => why,
-                    other => other.to_string(),
-                };
-                let why = why.trim_end_matches('.');
-                ScheduleError(format!("`{written}` is not a cron expression: {why}"))
+            let parsed =
+                parser().dom_and_dow(both_days).fixed_time_rule(rule).build().parse(pattern);
+            let why = |error| wrong_field(pattern).unwrap_or_else(|| format!("{error}"));
+            parsed.map_err(|error| {
+                ScheduleError(format!("`{written}` is not a cron expression: {}", why(error)))
             })
         };
         let mut cron = parse(FixedTimeRule::All)?;
@@ -144,6 +138,29 @@ impl Calendar {
     fn second_of(&self, instant: Timestamp) -> Option<ZonedDateTime> {
         Some(self.local(Timestamp::from_second(instant.as_second()).ok()?))
     }
+}
+
+fn parser() -> CronParserBuilder {
+    CronParser::builder().sloppy_ranges(true)
+}
+
+/// The parser does not say which field it refuses, so each is tried alone.
+fn wrong_field(pattern: &str) -> Option<String> {
+    const FIELDS: [(&str, &str); 6] = [
+        ("second", "0 to 59"),
+        ("minute", "0 to 59"),
+        ("hour", "0 to 23"),
+        ("day", "1 to 31"),
+        ("month", "1 to 12"),
+        ("day of week", "0 to 7"),
+    ];
+    let fields = pattern.split_whitespace().rev().zip((0..FIELDS.len()).rev());
+    fields.filter(|_| !pattern.trim().starts_with('@')).find_map(|(field, at)| {
+        let (mut alone, (name, range)) = (["*"; FIELDS.len()], FIELDS[at]);
+        alone[at] = field;
+        parser().build().parse(&alone.join(" ")).err()?;
+        Some(format!("the {name} cannot be `{field}`; its values are {range}"))
+    })
 }
 
 /// The first pass of a repeated time, or the end of the gap that removed one.

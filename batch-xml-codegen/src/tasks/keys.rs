@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use batch_model::{At, did_you_mean};
+use batch_model::{At, suggest};
 
 use super::parse::{Content, Entry, Record};
 use crate::report::Report;
@@ -13,6 +13,8 @@ pub(super) struct Keys<'a> {
     owner: &'static str,
     at: Span,
     entries: BTreeMap<&'a str, &'a Entry>,
+    /// The keys that unknown ones probably meant.
+    misspelt: Vec<&'static str>,
 }
 
 impl<'a> Keys<'a> {
@@ -31,16 +33,18 @@ impl<'a> Keys<'a> {
                 report.error(entry.key.at, format!("`{}` is given twice{comma}", entry.key.text));
             }
         }
-        Self { owner, at, entries }
+        Self { owner, at, entries, misspelt: Vec::new() }
     }
 
     /// Reports any other key.
-    pub(super) fn only(self, known: &[&str], report: &mut Report) -> Self {
+    pub(super) fn only(mut self, known: &[&'static str], report: &mut Report) -> Self {
         for (key, entry) in self.entries.iter().filter(|(key, _)| !known.contains(key)) {
-            let hint = match did_you_mean(key, known.iter().copied()) {
-                hint if hint.is_empty() => format!("; it takes `{}`", known.join("`, `")),
-                hint => hint,
+            let meant = suggest(key, known.iter().copied());
+            let hint = match meant {
+                Some(meant) => format!("; did you mean `{meant}`?"),
+                None => format!("; it takes `{}`", known.join("`, `")),
             };
+            self.misspelt.extend(meant);
             report.error(entry.key.at, format!("{} has no `{key}`{hint}", self.owner));
         }
         self
@@ -55,10 +59,8 @@ impl<'a> Keys<'a> {
     }
 
     pub(super) fn require(&self, key: &str, report: &mut Report) -> Option<&'a Entry> {
-        let misspelt = || batch_model::suggest(key, self.entries.keys().copied()).is_some();
         let found = self.get(key);
-        // A misspelling has been reported as an unknown key, unless any key is allowed.
-        if found.is_none() && !(report.has_errors() && misspelt()) {
+        if found.is_none() && !self.misspelt.contains(&key) {
             report.error(self.at, format!("{} needs `{key}`", self.owner));
         }
         found

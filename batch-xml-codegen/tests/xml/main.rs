@@ -10,3 +10,4 @@ mod mutations;
 mod names;
 mod reading;
 mod support;
+mod tasks;

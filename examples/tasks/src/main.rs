@@ -60,11 +60,11 @@ fn create_ledger(step: &StepContext) -> Result<()> {
 #[batchlet]
 fn take_statement(
     step: &StepContext,
-    #[property] as_of: Timestamp,
+    #[property] entry: String,
     #[property] takes: Duration,
 ) -> Result<()> {
     if step.stop().sleep(takes) {
-        post(&mut *step.transaction()?, &format!("statement as of {as_of}"))?;
+        post(&mut *step.transaction()?, &entry)?;
     }
     Ok(())
 }
@@ -76,14 +76,25 @@ job! {
     }
 
     /// Notes a statement in the ledger.
-    job Statement(as_of: Timestamp, takes: Duration = Duration::ZERO) {
+    job Statement(
+        as_of: Timestamp,
+        title: String = "statement",
+        /// How long the work is to take.
+        takes: Duration = Duration::ZERO,
+        #[secret] signed_with: Option<String>,
+    ) {
         schedule: {
             cron: "0 6 1 1 *",
             zone: "Asia/Tokyo",
             parameters: { as_of: "#{timestamp}" },
             on_crash: restart,
         },
-        step take { batchlet: TakeStatement { as_of, takes } }
+        step take {
+            batchlet: TakeStatement {
+                entry: format!("{title} as of {as_of}{}", signed_with.map_or("", |_| ", signed")),
+                takes,
+            },
+        }
     }
 }
 
