@@ -14,7 +14,7 @@ use tracing_subscriber::layer::SubscriberExt;
 use super::progress::BARS;
 use super::{program, text};
 use crate::Result;
-use crate::database::mask_passwords;
+use crate::database::{MASK, mask_passwords};
 use crate::logs::{LogLayer, LogLine};
 
 /// Whether every line of standard error is JSON.
@@ -101,11 +101,20 @@ pub(super) fn note(message: &str) {
 pub(super) fn explain_usage(error: &clap::Error) {
     match error.use_stderr() {
         true => {
-            let lines = mask_passwords(&error.to_string());
+            let lines = mask_passwords(&without_values(&error.to_string()));
             drop(write!(std::io::stderr(), "{}", text::lines(&lines, "")));
         }
         false => drop(error.print()),
     }
+}
+
+/// A `name=value` word that is out of place may be a secret parameter.
+fn without_values(message: &str) -> String {
+    let words = std::env::args_os().filter_map(|word| word.into_string().ok());
+    words.fold(message.to_owned(), |message, word| match word.split_once('=') {
+        Some((name, _)) => message.replace(&word, &format!("{name}={MASK}")),
+        None => message,
+    })
 }
 
 fn say(level: Level, prefix: &str, message: &str) {

@@ -1,5 +1,6 @@
 //! `run` and `restart`.
 
+use anyhow::anyhow;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::program::{self, Program};
@@ -21,6 +22,9 @@ fn define_run(all: &[JobDefinition]) -> Command {
 
 fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     let (job, arguments) = matches.subcommand().unwrap_or(("", matches));
+    if job.contains('=') {
+        return Err(program::usage(anyhow!("the job's name comes before its parameters")));
+    }
     let parameters = program::parameters(arguments)?;
     program.builder.check(job, &parameters)?;
     let launch = Launch::named(job).parameters(parameters);

@@ -1,9 +1,14 @@
 //! SIGINT and SIGTERM: the first asks for an orderly end, the second ends the process.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Context;
 use tokio::runtime::Builder;
 
 use crate::Result;
+
+/// `timeout` and the like signal a process and then its group, which is one request, not two.
+const ECHO: Duration = Duration::from_millis(100);
 
 /// Calls `stop`, on a thread of its own, at the first signal. Call it once in a process.
 pub(super) fn on_first(stop: impl FnOnce() + Send + 'static) -> Result<()> {
@@ -17,7 +22,13 @@ pub(super) fn on_first(stop: impl FnOnce() + Send + 'static) -> Result<()> {
                 signals.next().await;
                 tracing::warn!("stopping at the next checkpoint; a second signal exits at once");
                 tokio::task::spawn_blocking(stop);
-                std::process::exit(signals.next().await)
+                let first = Instant::now();
+                loop {
+                    let code = signals.next().await;
+                    if first.elapsed() > ECHO {
+                        std::process::exit(code);
+                    }
+                }
             })
         });
         drop(ready.send(listened));

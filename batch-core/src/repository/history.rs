@@ -126,18 +126,18 @@ pub(super) fn executions(
 }
 
 fn parameters(connection: &mut Connection, execution: i64) -> Result<Vec<Parameter>> {
-    let rows: Vec<(String, String, String, i64, f64, String)> =
+    let rows: Vec<(String, String, Option<String>, Option<i64>, Option<f64>, String)> =
         sql("SELECT KEY_NAME, TYPE_CD, STRING_VAL, LONG_VAL, DOUBLE_VAL, IDENTIFYING
              FROM BATCH_JOB_EXECUTION_PARAMS WHERE JOB_EXECUTION_ID = ? ORDER BY KEY_NAME")
         .bind(execution)
         .load(connection)?;
     let parameters = rows.into_iter().map(|(name, kind, text, long, double, identifying)| {
         let (kind, value) = match kind.as_str() {
-            "LONG" => (ParameterKind::Long, long.to_string()),
-            "DOUBLE" => (ParameterKind::Double, double.to_string()),
+            "LONG" => (ParameterKind::Long, long.map(|long| long.to_string())),
+            "DOUBLE" => (ParameterKind::Double, double.map(|double| double.to_string())),
             _ => (ParameterKind::String, text),
         };
-        Parameter { name, value, kind, identifying: identifying == "Y" }
+        Parameter { name, value: value.unwrap_or_default(), kind, identifying: identifying == "Y" }
     });
     Ok(parameters.collect())
 }
