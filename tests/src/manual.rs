@@ -9,11 +9,13 @@ macro_rules! pages {
 
 pages! {
     artifacts: "docs/artifacts.md",
+    command_line: "docs/command-line.md",
     errors_and_restart: "docs/errors-and-restart.md",
     from_jsr_352: "docs/from-jsr-352.md",
     from_spring_batch: "docs/from-spring-batch.md",
     job_reference: "docs/job-reference.md",
     jobs: "docs/jobs.md",
+    operations: "docs/operations.md",
     partitions: "docs/partitions.md",
     sql: "docs/sql.md",
     scheduling: "docs/scheduling.md",

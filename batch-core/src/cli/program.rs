@@ -62,8 +62,7 @@ impl Program {
 
 /// Makes SIGINT and SIGTERM stop the operator's jobs at their next checkpoint.
 pub(super) fn stop_on_signal(operator: &Operator) -> Result<()> {
-    let operator = operator.clone();
-    signals::on_first(move || operator.shutdown())
+    signals::on_first(operator.stopper())
 }
 
 /// Whether an execution has not ended, and still may.

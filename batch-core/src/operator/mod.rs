@@ -121,6 +121,13 @@ impl Operator {
         self.0.running.wait_for_all();
     }
 
+    /// Begins a shutdown when it is called. It does not keep the repository open, and SQLite
+    /// folds its write-ahead log into the database's file only when that closes.
+    pub(crate) fn stopper(&self) -> impl FnOnce() + Send + 'static {
+        let running = self.0.running.clone();
+        move || running.stop_all()
+    }
+
     /// The same calls, as futures.
     pub fn to_async(&self) -> AsyncOperator {
         AsyncOperator(self.clone())

@@ -126,7 +126,8 @@ pub(super) fn executions(
 }
 
 fn parameters(connection: &mut Connection, execution: i64) -> Result<Vec<Parameter>> {
-    let rows: Vec<(String, String, Option<String>, Option<i64>, Option<f64>, String)> =
+    type Columns = (String, String, Option<String>, Option<i64>, Option<f64>, String);
+    let rows: Vec<Columns> =
         sql("SELECT KEY_NAME, TYPE_CD, STRING_VAL, LONG_VAL, DOUBLE_VAL, IDENTIFYING
              FROM BATCH_JOB_EXECUTION_PARAMS WHERE JOB_EXECUTION_ID = ? ORDER BY KEY_NAME")
         .bind(execution)

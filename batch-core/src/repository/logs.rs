@@ -45,8 +45,8 @@ impl Repository {
              FROM BATCH_LOG WHERE JOB_EXECUTION_ID = ? AND LINE_NUMBER > ?
              ORDER BY LINE_NUMBER LIMIT ?");
         let query = query.bind(of.id).bind(after).bind(count);
-        let rows: Vec<(i64, DateTime, String, Option<String>, String, String, String)> =
-            self.read(|connection| Ok(query.load(connection)?))?;
+        type Columns = (i64, DateTime, String, Option<String>, String, String, String);
+        let rows: Vec<Columns> = self.read(|connection| Ok(query.load(connection)?))?;
         let lines = rows.into_iter().map(|(number, time, level, step, target, message, fields)| {
             Ok(LogLine {
                 number: Some(number.unsigned_abs()),

@@ -70,7 +70,15 @@ impl Owners {
         });
         let (lock, stop) = (lock.transpose()?, StopSignal::default());
         self.here.lock().insert(execution, stop.clone());
-        Ok(Owner { execution, name, stop, owners: self.clone(), _lock: lock, watch: None })
+        Ok(Owner {
+            execution,
+            name,
+            stop,
+            owners: self.clone(),
+            _lock: lock,
+            watch: None,
+            local_watch: None,
+        })
     }
 
     /// Waits until `is_gone` can tell a live owner from one that has only just died.
@@ -143,6 +151,8 @@ pub(super) struct Owner {
     _lock: Option<File>,
     /// Tells the watching thread of the end.
     watch: Option<mpsc::Sender<()>>,
+    /// That thread, on SQLite. It is waited for, so that it is not the last to hold the database.
+    local_watch: Option<std::thread::JoinHandle<()>>,
 }
 
 impl Owner {
@@ -162,9 +172,10 @@ impl Owner {
             renewed: Instant::now(),
             connection: None,
         };
-        std::thread::Builder::new()
+        let thread = std::thread::Builder::new()
             .name("batch-owner".into())
             .spawn(move || watch.run(&ended, stop))?;
+        self.local_watch = lease.is_none().then_some(thread);
         self.watch = Some(alive);
         Ok(())
     }
@@ -229,5 +240,7 @@ impl Drop for Owner {
     fn drop(&mut self) {
         self.owners.here.lock().remove(&self.execution);
         self.owners.forget(self.execution);
+        self.watch = None;
+        drop(self.local_watch.take().map(std::thread::JoinHandle::join));
     }
 }

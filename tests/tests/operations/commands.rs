@@ -103,6 +103,14 @@ fn history_is_filtered_and_paged() {
 }
 
 #[test]
+fn once_a_run_has_ended_a_copy_of_the_one_file_is_a_backup() {
+    let program = trial();
+    program.run("run idle").exits(0);
+    std::fs::copy(program.path("batch.db"), program.path("copy.db")).unwrap();
+    program.run("--db copy.db show 1").exits(0).prints("COMPLETED");
+}
+
+#[test]
 fn a_system_property_reaches_the_job() {
     trial().run("-D region=north -D other=1 run region").exits(0).prints("north");
 }
