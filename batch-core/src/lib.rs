@@ -16,6 +16,8 @@ mod repository;
 pub mod schedule;
 pub mod testing;
 mod text;
+#[cfg(feature = "web")]
+pub mod web;
 
 pub use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 pub use batch_macros::*;

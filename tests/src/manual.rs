@@ -21,3 +21,8 @@ pages! {
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
 }
+
+#[cfg(feature = "web")]
+pages! {
+    web: "docs/web.md",
+}

@@ -27,6 +27,8 @@ fn define(_: &[JobDefinition]) -> Command {
                 .value_parser(value_parser!(u32))
                 .help("Runs nothing for this many intervals at first"),
             option("limit", "COUNT").value_parser(value_parser!(u16).range(1..)).help(limit),
+            #[cfg(feature = "web")]
+            super::serve::remote_argument(),
         ])
 }
 
@@ -44,11 +46,17 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
             .unwrap_or(program.clock.skipped_ticks),
     };
     let limit = matches.get_one::<u16>("limit").map_or(Scheduler::DEFAULT_LIMIT, |it| (*it).into());
-    let scheduler = Scheduler::new(&program.operator()?).limit(limit);
+    let start = || -> Result<_> {
+        #[cfg(feature = "web")]
+        if let Some(running) = super::serve::remote_clock(clock, matches)? {
+            return Ok(running);
+        }
+        Ok(clock.start(&Scheduler::new(&program.operator()?).limit(limit))?)
+    };
 
     let (signal, signalled) = std::sync::mpsc::channel();
     signals::on_first(move || signal.send(()).unwrap_or_default())?;
-    let running = clock.start(&scheduler)?;
+    let running = start()?;
     console::note("the clock is running; Ctrl-C or SIGTERM stops it");
     signalled.recv()?;
     running.stop()?;

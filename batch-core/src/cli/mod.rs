@@ -17,6 +17,8 @@ mod purge;
 mod run;
 mod schedule;
 mod schema;
+#[cfg(feature = "web")]
+mod serve;
 mod settings;
 mod show;
 mod signals;
@@ -56,6 +58,8 @@ const COMMANDS: &[Subcommand] = &[
     jobs::GRAPH,
     schedule::SCHEDULE,
     clock::CLOCK,
+    #[cfg(feature = "web")]
+    serve::SERVE,
     schema::SCHEMA,
     completions::COMPLETIONS,
 ];

@@ -84,10 +84,7 @@ impl Report {
 
         let mut parts = vec![self.job.headline(), facts.collect(), self.counts(|_| true)];
         let whole = execution.error.as_deref().unwrap_or_default();
-        let of_steps = steps.iter().filter_map(|step| {
-            let error = step.error.as_ref().filter(|error| !whole.contains(*error))?;
-            Some(format!("step `{}`: {error}", step.name))
-        });
+        let of_steps = steps.iter().filter_map(|step| step.error_beyond(whole));
         let errors = execution.error.iter().cloned().chain(of_steps);
         parts.extend(errors.map(|error| format!("error: {}\n", text::lines(&error, "  "))));
         parts.retain(|part| !part.is_empty());

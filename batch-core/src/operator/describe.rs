@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::Operator;
 use crate::database::mask_passwords;
 use crate::definition::{JobDefinition, ParameterDefinition};
-use crate::{JobExecution, Result};
+use crate::{JobExecution, Result, StepExecution};
 
 /// An execution, and whether its status can be believed.
 #[derive(Serialize)]
@@ -19,6 +19,14 @@ pub(crate) struct Seen {
 impl Seen {
     pub(crate) fn by(operator: &Operator, execution: JobExecution) -> Result<Self> {
         Ok(Self { process_died: operator.has_lost_its_process(&execution)?, execution })
+    }
+}
+
+impl StepExecution {
+    /// Its error, with its name, unless the execution's error already has it.
+    pub(crate) fn error_beyond(&self, of_execution: &str) -> Option<String> {
+        let error = self.error.as_ref().filter(|error| !of_execution.contains(*error))?;
+        Some(format!("step `{}`: {error}", self.name))
     }
 }
 

@@ -11,6 +11,8 @@ mod launch;
 mod lease;
 mod logs;
 mod outpost;
+#[cfg(feature = "web")]
+mod overview;
 mod owner;
 mod purge;
 mod schedules;
@@ -36,6 +38,8 @@ pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
 pub use self::schema::{adopt_schema, schema_sql};
 pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};
 pub(crate) use self::step::{Commit, EarlierStep, StepRecord};
+#[cfg(feature = "web")]
+pub(crate) use self::overview::Total;
 use crate::Result;
 use crate::database::{Connection, Database, patiently};
 

@@ -4,4 +4,6 @@
 mod cli;
 mod database;
 mod kill;
+#[cfg(feature = "web")]
+mod serve;
 mod support;
