@@ -10,6 +10,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use same_file::Handle;
 
@@ -69,21 +70,27 @@ impl Claim {
         static PROCESS: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
         let owner = format!("{} {} {}", step.token(), step.execution_id(), *PROCESS);
         let path = hidden(destination, "lock");
-        // Another try is needed only when the file is replaced between two calls here.
-        for _ in 0..10 {
+        // Another try is needed only when another claim is being taken at this moment.
+        for attempt in 0..10 {
             let file = File::options().write(true).create(true).truncate(false).open(&path)?;
             if !try_lock(&file)? {
                 let holder = fs::read_to_string(&path).unwrap_or_default();
                 ensure!(holder != owner, "this step already writes it");
-                ensure!(succeeds(step, &holder), "another running step is writing it");
+                // A holder that has not yet written its name is about to, or is frozen.
+                if holder.is_empty() && attempt < 5 {
+                    std::thread::sleep(Duration::from_millis(100));
+                    continue;
+                }
+                let is_mine = holder.is_empty() || succeeds(step, &holder);
+                ensure!(is_mine, "another running step is writing it");
                 remove_if_present(&path)?;
                 continue;
             }
             let claim = Self { path: path.clone(), file: Handle::from_file(file)? };
+            let mut file = claim.file.as_file();
+            file.set_len(0)?;
+            file.write_all(owner.as_bytes())?;
             if claim.is_held() {
-                let mut file = claim.file.as_file();
-                file.set_len(0)?;
-                file.write_all(owner.as_bytes())?;
                 return Ok(claim);
             }
         }
