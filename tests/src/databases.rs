@@ -1,5 +1,7 @@
 //! A fresh database for each test, on SQLite and on the servers of `scripts/servers`.
 
+use std::hash::{BuildHasher, RandomState};
+
 use batch_core::database::{Database, Dialect, PooledConnection};
 use diesel::RunQueryDsl;
 use diesel::connection::SimpleConnection;
@@ -52,26 +54,35 @@ pub struct TestDatabase {
     database: Database,
     /// The server, and the statement that deletes the database from it.
     server: Option<(Database, String)>,
-    _folder: TempDir,
+    _folder: Option<TempDir>,
 }
 
 impl TestDatabase {
     /// Makes one. On a server, that is the one that the environment names.
     pub fn new(dialect: Dialect) -> Self {
-        let folder = tempfile::Builder::new().prefix("test_").rand_bytes(12).tempdir().unwrap();
-        let name = folder.path().file_name().unwrap().to_string_lossy().to_lowercase();
-        let (url, server) = if dialect == Dialect::Sqlite {
-            (folder.path().join("test.db").display().to_string(), None)
-        } else {
-            let variable = format!("BATCH_TEST_{}_URL", dialect.to_string().to_uppercase());
-            let url = std::env::var(&variable).unwrap_or_else(|_| panic!("{variable} is not set"));
-            let server = Database::open(&url).unwrap();
-            server.connect().unwrap().batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
-            let force = if dialect == Dialect::Postgres { " WITH (FORCE)" } else { "" };
-            let url = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
-            (url, Some((server, format!("DROP DATABASE {name}{force}"))))
-        };
-        Self { database: Database::open(&url).unwrap(), url, server, _folder: folder }
+        if dialect == Dialect::Sqlite {
+            let folder = TempDir::new().unwrap();
+            let url = folder.path().join("test.db").display().to_string();
+            return Self {
+                database: Database::open(&url).unwrap(),
+                url,
+                server: None,
+                _folder: Some(folder),
+            };
+        }
+        let variable = format!("BATCH_TEST_{}_URL", dialect.to_string().to_uppercase());
+        Self::on(&std::env::var(&variable).unwrap_or_else(|_| panic!("{variable} is not set")))
+    }
+
+    /// Makes one on the server of this URL.
+    pub fn on(url: &str) -> Self {
+        let name = format!("test_{:016x}", RandomState::new().hash_one(url));
+        let server = Database::open(url).unwrap();
+        server.connect().unwrap().batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
+        let force = if server.dialect() == Dialect::Postgres { " WITH (FORCE)" } else { "" };
+        let url = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+        let server = Some((server, format!("DROP DATABASE {name}{force}")));
+        Self { database: Database::open(&url).unwrap(), url, server, _folder: None }
     }
 
     /// Its URL.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod cli;
+mod crash;
 mod database;
 mod kill;
 #[cfg(feature = "web")]

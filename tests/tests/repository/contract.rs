@@ -184,3 +184,20 @@ fn pitfall_21_an_unreadable_checkpoint_is_an_error_and_history_still_shows(
     assert_eq!(items(database).len(), 10);
     assert_eq!(operator.steps(failed.id).unwrap()[0].counts.write, 10);
 }
+
+#[cfg(feature = "postgres")]
+#[test]
+#[ignore = "needs BATCH_TEST_POSTGRES_URL, from scripts/servers"]
+fn pitfall_19_a_failure_is_recorded_even_if_the_databases_encoding_lacks_its_text() {
+    let database = TestDatabase::new(Dialect::Postgres);
+    let url = format!("{}_latin", database.url());
+    let name = url.rsplit_once('/').unwrap().1;
+    database.execute(&format!("CREATE DATABASE {name} ENCODING LATIN1 TEMPLATE template0"));
+    let (operator, job) = (operator(&url, hooks().bad(1, "請求書")), load());
+    let create = diesel::sql_query("CREATE TABLE items (n BIGINT)");
+    diesel::RunQueryDsl::execute(create, &mut *operator.database().connect().unwrap()).unwrap();
+    let failed = operator.run(job).unwrap();
+    assert_fails_with(&failed, "LATIN1");
+    assert_eq!(operator.steps(failed.id).unwrap()[0].status, BatchStatus::Failed);
+    database.execute(&format!("DROP DATABASE {name} WITH (FORCE)"));
+}

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use batch_core::prelude::*;
 use batch_tests::{Dialect, TestDatabase, on_each_database};
 use diesel::connection::{InstrumentationEvent, set_default_instrumentation};
 use diesel::sql_types::Text;
@@ -69,7 +68,7 @@ fn pitfall_20_no_query_of_a_launch_or_a_restart_reads_a_whole_table() {
     queries
         .retain(|sql| sql.contains("BATCH_") && !sql.contains("_SEQ") && !sql.contains("_SCHEMA"));
     assert!(queries.len() > 15, "{queries:?}");
-    for query in queries {
+    for query in queries.iter().map(|query| query.replace('?', "1")) {
         let plan =
             diesel::sql_query(format!("EXPLAIN QUERY PLAN {query}")).load::<Plan>(connection);
         for Plan { detail } in plan.unwrap() {

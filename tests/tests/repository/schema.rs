@@ -107,3 +107,18 @@ fn on_mysql_tables_that_a_crash_left_half_made_are_finished() {
         assert_works(&database, database.url());
     }
 }
+
+#[cfg(feature = "postgres")]
+#[test]
+#[ignore = "needs BATCH_TEST_POSTGRES_URL, from scripts/servers"]
+fn on_postgres_a_schema_of_its_own_keeps_a_repository_apart_from_javas() {
+    let database = TestDatabase::new(Dialect::Postgres);
+    database.execute(
+        "CREATE TABLE BATCH_JOB_INSTANCE (JOB_INSTANCE_ID BIGINT);
+         CREATE SCHEMA ours;
+         CREATE TABLE ours.items (n BIGINT)",
+    );
+    let url = format!("{}?options=-csearch_path%3Dours", database.url());
+    assert_completes(&operator(&url, hooks()).run(load()).unwrap());
+    assert_eq!(database.numbers("SELECT COUNT(*) FROM ours.BATCH_JOB_INSTANCE"), [1]);
+}
