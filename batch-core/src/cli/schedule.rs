@@ -16,8 +16,10 @@ use crate::schedule::{Fire, Missed, OnCrash, Overlap, Schedule, ScheduleStatus, 
 
 pub(super) const SCHEDULE: Subcommand = Subcommand { define, run };
 
+type Notation = fn(String) -> When;
+
 /// The options of which `add` takes exactly one.
-const TIMES: [(&str, fn(String) -> When); 4] =
+const TIMES: [(&str, Notation); 4] =
     [("cron", When::Cron), ("fields", When::Fields), ("at", When::At), ("in", When::In)];
 
 fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {

@@ -181,8 +181,8 @@ fn select<'a>(condition: &str) -> Sql<'a> {
 fn load(query: Sql<'_>, connection: &mut Connection) -> Result<Vec<ScheduleRow>> {
     type Six = (String, String, String, String, String, String);
     type Four = (String, String, String, String);
-    let rows: Vec<(String, Six, Four, Six, Option<DateTime>, Option<String>)> =
-        query.load(connection)?;
+    type Columns = (String, Six, Four, Six, Option<DateTime>, Option<String>);
+    let rows: Vec<Columns> = query.load(connection)?;
     let rows = rows.into_iter().map(|(name, fields, timing, action, next_fire, seen_timing)| {
         let (cron, once_at, zone, enabled) = timing;
         let (task, parameters, missed, deadline, overlap, on_crash) = action;

@@ -43,7 +43,9 @@ pub(crate) fn jot(
 ) -> Result<()> {
     ensure!(!desk.fails.load(Ordering::SeqCst), "told to fail");
     desk.notes.lock().unwrap().push(text);
-    while desk.holds.load(Ordering::SeqCst) && step.stop().sleep(Duration::from_millis(2)) {}
+    while desk.holds.load(Ordering::SeqCst) && !step.stop().is_requested() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
     Ok(())
 }
 
