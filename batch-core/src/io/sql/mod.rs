@@ -1,7 +1,7 @@
 //! Readers, writers, a partition mapper and a batchlet for SQLite, PostgreSQL and MySQL.
 //!
 //! Writers work in the step's transaction, so their rows commit with the checkpoint, exactly
-//! once. Readers hold one page in memory. Names are quoted and values are bound; the SQL text in
+//! once. Readers hold a few pages in memory. Names are quoted and values are bound; the SQL text in
 //! a property is run as it is written.
 
 mod backend;

@@ -1,6 +1,8 @@
-//! An open reader of serde items: one page in memory, and the way to the next.
+//! An open reader of serde items: a page in memory, and the way to the next.
 
 use std::num::NonZeroUsize;
+use std::panic::resume_unwind;
+use std::thread::JoinHandle;
 
 use serde::de::DeserializeOwned;
 
@@ -9,13 +11,13 @@ use super::run::{RowCheckpoint, Run};
 use crate::artifact::{Block, BlockSize, ItemReader};
 use crate::database::Connection;
 use crate::io::sql::value::Rows;
-use crate::{Error, Fatal, Result, StepContext, anyhow};
+use crate::{Context, Fatal, Result, StepContext, anyhow};
 
 const FIRST_ROWS: usize = 16;
 const MOST_ROWS: usize = 16_384;
 const PAGE_BYTES: usize = 2 << 20;
 
-pub(super) trait Pages {
+pub(super) trait Pages: Send {
     /// Fewer than `limit` rows are the last.
     fn next(&mut self, limit: usize, connection: &mut Connection) -> Result<Rows>;
 
@@ -40,27 +42,33 @@ impl Strikes {
 
 pub(super) struct RowReader<T> {
     pub run: Run<T>,
-    link: Link,
-    pages: Box<dyn Pages>,
-    size: PageSize,
-    /// What `block` met, for `read` to return.
-    failure: Option<Error>,
+    /// It is in `ahead` while another thread fetches.
+    fetcher: Option<Fetcher>,
+    ahead: Option<JoinHandle<(Fetcher, Result<Rows>)>>,
+    /// The page after `run`, if it was fetched ahead.
+    ready: Option<Result<Rows>>,
     strikes: Strikes,
 }
 
-struct PageSize {
+struct Fetcher {
+    link: Link,
+    pager: Pager,
+}
+
+struct Pager {
+    pages: Box<dyn Pages>,
     /// `None` after the last page.
-    next: Option<usize>,
+    limit: Option<usize>,
     is_stated: bool,
 }
 
-impl PageSize {
-    fn fetch(&mut self, pages: &mut dyn Pages, connection: &mut Connection) -> Result<Rows> {
-        let Some(limit) = self.next else { return Ok(Rows::default()) };
-        let page = pages.next(limit, connection)?;
+impl Pager {
+    fn next(&mut self, connection: &mut Connection) -> Result<Rows> {
+        let Some(limit) = self.limit else { return Ok(Rows::default()) };
+        let page = self.pages.next(limit, connection)?;
         let fitting = (limit.saturating_mul(PAGE_BYTES) / page.bytes.len().max(1)).min(MOST_ROWS);
         let next = if self.is_stated { limit } else { fitting.clamp(1, limit * 16) };
-        self.next = (page.len() == limit).then_some(next);
+        self.limit = (page.len() == limit).then_some(next);
         Ok(page)
     }
 }
@@ -72,28 +80,39 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
         pages: impl Pages + 'static,
         page_size: Option<NonZeroUsize>,
     ) -> Self {
-        let next = Some(page_size.map_or(FIRST_ROWS, usize::from));
-        let size = PageSize { next, is_stated: page_size.is_some() };
-        Self { run, link, pages: Box::new(pages), size, failure: None, strikes: Strikes::default() }
+        let limit = Some(page_size.map_or(FIRST_ROWS, usize::from));
+        let pager = Pager { pages: Box::new(pages), limit, is_stated: page_size.is_some() };
+        let fetcher = Some(Fetcher { link, pager });
+        Self { run, fetcher, ahead: None, ready: None, strikes: Strikes::default() }
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, step: &StepContext) -> Result<Option<T>> {
+        self.has_more(step)?;
+        self.run.read(step)
     }
 
     /// Whether there is a row in memory, after fetching a page if need be.
     #[inline]
     pub(super) fn has_more(&mut self, step: &StepContext) -> Result<bool> {
-        if self.run.left() == 0 && self.size.next.is_some() {
-            let fetch = |connection: &mut _| self.size.fetch(&mut *self.pages, connection);
-            let page = || self.failure.take().map_or_else(|| self.link.with(step, fetch), Err);
-            self.run.refill(self.strikes.fetch(page)?);
+        if self.run.left() == 0 {
+            self.wait();
+            let Fetcher { link, pager } = self.fetcher.as_mut().context("the reader has failed")?;
+            let fetch = || link.with(step, |connection| pager.next(connection));
+            let page = self.strikes.fetch(|| self.ready.take().unwrap_or_else(fetch))?;
+            self.run.refill(page);
         }
         Ok(self.run.left() > 0)
     }
 
     pub(super) fn block(&mut self, size: BlockSize) -> Option<Block<T, RowCheckpoint>> {
-        while self.run.left() < size.unit && self.size.next.is_some() && self.failure.is_none() {
-            match self.size.fetch(&mut *self.pages, self.link.own()?) {
-                Ok(page) => self.run.refill(page),
-                Err(error) => self.failure = Some(error),
-            }
+        self.fetch_ahead();
+        while self.run.left() < size.unit {
+            self.wait();
+            // An error stays for `read` to return.
+            let Some(Ok(page)) = self.ready.take_if(|page| page.is_ok()) else { break };
+            self.run.refill(page);
+            self.fetch_ahead();
         }
         let most = self.run.left().min(size.records);
         let fitting = most.saturating_mul(size.bytes) / self.run.bytes(most).max(1);
@@ -102,13 +121,29 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     }
 
     pub(super) fn close(mut self, step: &StepContext) -> Result<()> {
-        self.link.with(step, |connection| self.pages.close(connection))
+        self.wait();
+        let Some(Fetcher { mut link, mut pager }) = self.fetcher else { return Ok(()) };
+        link.with(step, |connection| pager.pages.close(connection))
     }
 
-    #[inline]
-    pub(super) fn read(&mut self, step: &StepContext) -> Result<Option<T>> {
-        self.has_more(step)?;
-        self.run.read(step)
+    /// Lets the database work on the next page while this one is written.
+    fn fetch_ahead(&mut self) {
+        let is_due = self.ready.is_none() && self.strikes.0.is_none();
+        let can = |it: &mut Fetcher| is_due && it.pager.limit.is_some() && it.link.own().is_some();
+        if let Some(mut fetcher) = self.fetcher.take_if(can) {
+            self.ahead = Some(std::thread::spawn(move || {
+                let connection = fetcher.link.own().context("the reader has no connection");
+                let page = connection.and_then(|connection| fetcher.pager.next(connection));
+                (fetcher, page)
+            }));
+        }
+    }
+
+    fn wait(&mut self) {
+        if let Some(ahead) = self.ahead.take() {
+            let (fetcher, page) = ahead.join().unwrap_or_else(|panic| resume_unwind(panic));
+            (self.fetcher, self.ready) = (Some(fetcher), Some(page));
+        }
     }
 }
 
