@@ -5,6 +5,7 @@
 
 mod batchlet;
 mod error;
+mod finite;
 mod job_context;
 mod listener;
 mod partition;
@@ -19,6 +20,7 @@ mod writer;
 
 pub use batchlet::{Batchlet, Decider, ExitStatus, Repeat};
 pub use error::{Fatal, MalformedRecord};
+pub(crate) use finite::check_finite;
 pub use job_context::JobContext;
 pub(crate) use job_context::JobInfo;
 pub use listener::{CheckpointAlgorithm, ItemListener, Listener, Watches};
@@ -33,6 +35,6 @@ pub(crate) use runtime::runtime;
 pub use step_context::{StepConnection, StepContext};
 pub(crate) use step_context::{StepData, StepInfo};
 pub use stop::{StopHook, StopSignal};
-pub(crate) use values::{JobValues, per_partition_name};
+pub(crate) use values::{JobValues, per_partition_name, totals_name};
 pub use values::{Key, Saved};
 pub use writer::{Encoder, ItemWriter, RawWriter, Undo};

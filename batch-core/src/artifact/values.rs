@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::check_finite;
 use crate::Result;
 
 /// A value of any serde type, as the repository stores it. The default is empty.
@@ -19,9 +20,9 @@ use crate::Result;
 pub struct Saved(Value);
 
 impl Saved {
-    /// Saves a copy of `value`.
+    /// Saves a copy of `value`, which must hold no NaN or infinity.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Result<Self> {
-        let json = serde_json::to_value(value);
+        let json = check_finite(value).and_then(|()| serde_json::to_value(value));
         json.map(Self).with_context(|| format!("a `{}` cannot be stored", type_name::<T>()))
     }
 
@@ -83,6 +84,11 @@ impl<T> Copy for Key<T> {}
 /// The name under which the partitions' values of `key` are stored, as a list.
 pub(crate) fn per_partition_name(key: &str) -> String {
     format!("{key}[]")
+}
+
+/// The name under which the counters of `step` are stored, once it has ended.
+pub(crate) fn totals_name(step: &str) -> String {
+    format!("{step}:totals")
 }
 
 /// The values of a job, each with the step that set it; the last of a name counts.

@@ -95,3 +95,30 @@ fn writers_put_an_item_on_a_line() {
     assert_eq!(write(&[0; 0], JsonWriter::new).unwrap(), "[\n]\n");
     assert_eq!(write(&["a\nb", ""], JsonLinesWriter::new).unwrap(), "\"a\\nb\"\n\"\"\n");
 }
+
+#[test]
+fn a_number_that_json_cannot_hold_is_refused_and_does_not_become_null() {
+    #[derive(serde::Serialize)]
+    struct Rate {
+        note: Option<String>,
+        history: Vec<Option<f32>>,
+        ratio: f64,
+    }
+    let rate = |past, ratio| [Rate { note: None, history: vec![None, Some(past)], ratio }];
+
+    let written = write(&rate(0.5, 2.0), JsonLinesWriter::new);
+    assert_eq!(written.unwrap(), "{\"note\":null,\"history\":[null,0.5],\"ratio\":2.0}\n");
+    for (error, cause) in [
+        (write(&rate(0.5, f64::NAN), JsonLinesWriter::new), "`ratio` is NaN"),
+        (write(&rate(f32::INFINITY, 2.0), JsonWriter::new), "`history` is inf"),
+        (write(&[f64::NEG_INFINITY], JsonWriter::new), "a number is -inf"),
+    ] {
+        let error = error.unwrap_err();
+        assert!(error.ends_with(&format!("{cause}, which JSON cannot hold")), "{error}");
+    }
+
+    let folder = Folder::new();
+    let error = write_all(JsonWriter::new(folder.path("out")), &[f64::NAN]).unwrap_err();
+    assert!(error.is::<UnwritableItem>());
+    assert!(batch_core::artifact::Saved::of(&Some(f64::NAN)).is_err());
+}

@@ -2,9 +2,12 @@
 
 mod array;
 
+use std::io;
+
 use encoding_rs::{EUC_JP, Encoding, SHIFT_JIS};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 
 use self::array::Array;
 use super::component::{file_reader, file_writer};
@@ -13,6 +16,7 @@ use super::file::{
     Codec, Flaw, InputFormat, LineRules, Lines, Margins, OutputFormat, Plain, Source, as_text,
 };
 use crate::Result;
+use crate::artifact::check_finite;
 
 file_reader! {
     /// Reads the elements of a file that is one JSON array.
@@ -138,15 +142,14 @@ impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
     #[inline]
     fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw> {
         out.extend_from_slice(if ARRAY { b",\n" } else { b"" });
-        let written = if self.encoding == SHIFT_JIS || self.encoding == EUC_JP {
+        let start = out.len();
+        write(item, out).map_err(|error| Flaw::new(error.to_string()))?;
+        if self.encoding == SHIFT_JIS || self.encoding == EUC_JP {
             // These two would be encoded as a backslash and a tilde.
-            serde_json::to_string(item).map(|text| {
-                out.extend(text.replace('¥', "\\u00a5").replace('‾', "\\u203e").bytes())
-            })
-        } else {
-            serde_json::to_writer(&mut *out, item)
-        };
-        written.map_err(|error| Flaw::new(error.to_string()))?;
+            let text = String::from_utf8_lossy(&out[start..]);
+            let escaped = text.replace('¥', "\\u00a5").replace('‾', "\\u203e");
+            out.splice(start.., escaped.into_bytes());
+        }
         out.extend_from_slice(if ARRAY { b"" } else { b"\n" });
         Ok(())
     }
@@ -157,5 +160,23 @@ impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
 
     fn tail(&self, _: u64) -> String {
         if ARRAY { "\n]\n" } else { "" }.into()
+    }
+}
+
+/// Only an item that was written with a `null` can have lost a number, so no other is searched.
+#[inline]
+fn write<T: Serialize>(item: &T, out: &mut Vec<u8>) -> serde_json::Result<()> {
+    let mut has_null = false;
+    item.serialize(&mut Serializer::with_formatter(out, NotesNull(&mut has_null)))?;
+    if has_null { check_finite(item) } else { Ok(()) }
+}
+
+struct NotesNull<'a>(&'a mut bool);
+
+impl Formatter for NotesNull<'_> {
+    #[inline]
+    fn write_null<W: io::Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
+        *self.0 = true;
+        CompactFormatter.write_null(writer)
     }
 }
