@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use anyhow::Context;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::values::{Transient, per_partition_name};
+use super::values::{Transient, per_partition_name, totals_name};
 use super::{JobValues, Key, Resources, Saved, StopSignal};
-use crate::{BatchStatus, Result};
+use crate::{BatchStatus, Counts, Result};
 
 /// The running job. Each flow of a split, and each partition, has its own exit status and
 /// transient data.
@@ -104,6 +105,13 @@ impl JobContext {
     pub fn per_partition<T: DeserializeOwned>(&self, key: Key<T>) -> Result<Vec<T>> {
         let values = self.info.values.lock();
         values.get(&per_partition_name(key.name)).map_or(Ok(Vec::new()), Saved::read)
+    }
+
+    /// The counters of a step that has ended, added up over its restarts and its partitions.
+    pub fn totals(&self, step: &str) -> Result<Counts> {
+        let values = self.info.values.lock();
+        let totals = values.get(&totals_name(step));
+        totals.with_context(|| format!("no step `{step}` has ended in this job instance"))?.read()
     }
 
     /// Sets a value, which is stored when a step or the job next ends. This is for deciders and

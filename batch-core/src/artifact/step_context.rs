@@ -132,7 +132,8 @@ impl StepContext {
         self.position.get()
     }
 
-    /// The counters of this execution alone, as of the last commit.
+    /// The counters of this execution alone, as of the last commit. For an earlier step's, see
+    /// [`JobContext::totals`].
     pub fn counts(&self) -> Counts {
         self.counts.get()
     }

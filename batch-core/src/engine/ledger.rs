@@ -45,6 +45,7 @@ impl Ledger<'_> {
         let mut state = self.state.clone();
         advance(&mut state);
         state.commits += 1;
+        state.totals += gained;
         state.data = self.step.data.borrow().clone();
         let mut counts = self.step.counts();
         counts += gained;
@@ -77,7 +78,8 @@ impl Ledger<'_> {
     }
 
     /// Counts something that no rollback takes back.
-    pub(super) fn count(&self, gained: Counts) {
+    pub(super) fn count(&mut self, gained: Counts) {
+        self.state.totals += gained;
         let mut counts = self.step.counts();
         counts += gained;
         self.step.counts.set(counts);

@@ -39,6 +39,7 @@ impl PartitionReducer for NoReducer {}
 struct Ended {
     execution: StepExecution,
     data: StepData,
+    totals: Counts,
     /// It completed in an earlier execution.
     passed_over: bool,
 }
@@ -136,6 +137,9 @@ impl<'a> Manager<'a> {
                 }
             }
         });
+        // A crash loses what this step had heard of its partitions, but not their own totals.
+        ledger.state.totals = Counts::default();
+        ended.iter().flatten().flatten().for_each(|end| ledger.state.totals += end.totals);
         let reached = conclude(ended, ledger.step)?;
         analyzed?;
         Ok(reached)
@@ -199,7 +203,12 @@ impl Partitions<'_> {
         let (run, parent) = (self.run, self.parent);
         let state = match earlier(run, parent, index, &self.token)? {
             Some((execution, state)) if execution.status == BatchStatus::Completed => {
-                return Ok(Ended { execution, data: state.data, passed_over: true });
+                return Ok(Ended {
+                    execution,
+                    data: state.data,
+                    totals: state.totals,
+                    passed_over: true,
+                });
             }
             Some((_, state)) => state,
             None => StepState { plan_token: Some(self.token.clone()), ..StepState::new() },
@@ -208,7 +217,7 @@ impl Partitions<'_> {
         let part = Part { index, value, parent: parent.execution_id, peers, send };
         let (execution, state) =
             run_step(run, &parent.job.branch(), &parent.name, self.plan, state, Some(part))?;
-        Ok(Ended { execution, data: state.data, passed_over: false })
+        Ok(Ended { execution, data: state.data, totals: state.totals, passed_over: false })
     }
 }
 

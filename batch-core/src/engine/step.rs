@@ -11,7 +11,7 @@ use super::ledger::{Collecting, Ledger};
 use super::partition::Manager;
 use super::work::{Body, Outputs, Reached};
 use super::{Run, StepPlan};
-use crate::artifact::{Saved, StepInfo};
+use crate::artifact::{Saved, StepInfo, totals_name};
 use crate::execution::partition_name;
 use crate::repository::{Commit, Ending, Finished, JobState, StepState};
 use crate::{BatchStatus, Counts, JobContext, Result, StepContext, StepExecution};
@@ -187,7 +187,9 @@ impl<'a> Life<'a> {
 
         let values = &step.job().info.values;
         if !self.is_partition {
-            values.lock().replace(step.name(), &state.data.values);
+            let mut values = values.lock();
+            values.replace(step.name(), &state.data.values);
+            values.set(&totals_name(step.name()), Saved::of(&state.totals)?, Some(step.name()));
         }
         let job_state = || JobState { values: values.lock().clone(), restart_at: None };
         let ending = Ending { status, exit_status, error: self.error };

@@ -5,8 +5,8 @@ use anyhow::Context;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::artifact::{JobValues, Saved, StepData};
+use crate::{Counts, Result};
 
 /// What a job execution leaves to the one that restarts it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ pub(crate) struct StepState {
     pub(crate) position: u64,
     /// Skips behind the checkpoint.
     pub(crate) skips: u64,
+    /// The counters of all executions under this token.
+    #[serde(default)]
+    pub(crate) totals: Counts,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) progress: Option<f64>,
     #[serde(flatten)]
