@@ -32,7 +32,7 @@ pub use self::execution::{
     BatchStatus, Counts, JobExecution, JobInstance, Parameter, ParameterKind, Phase, Reject, Skip,
     StepExecution,
 };
-pub use self::operator::{Launch, Operator, OperatorError, Restart};
+pub use self::operator::{AsyncOperator, Launch, Operator, OperatorError, Restart};
 
 /// All that a program with jobs usually needs.
 pub mod prelude {
@@ -51,8 +51,8 @@ pub mod prelude {
         TableWriter, UnwritableItem, XmlReader, XmlWriter,
     };
     pub use crate::{
-        AnyError, App, BatchStatus, Context as _, Error, Fatal, Job, JobContext, Key, Launch,
-        MalformedRecord, Operator, Reject, Repeat, Restart, Result, StepContext, StepExecution,
-        anyhow, bail, ensure,
+        AnyError, App, AsyncOperator, BatchStatus, Context as _, Error, Fatal, Job, JobContext,
+        JobExecution, Key, Launch, MalformedRecord, Operator, OperatorError, Reject, Repeat,
+        Restart, Result, StepContext, StepExecution, anyhow, bail, ensure,
     };
 }

@@ -7,7 +7,8 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Expr, ExprLit, GenericArgument, Lit, PathArguments, PathSegment, Type, parse_quote,
+    Attribute, Expr, ExprLit, GenericArgument, Lit, LitStr, PathArguments, PathSegment, Type,
+    parse_quote,
 };
 
 /// Whether the macro is expanding for rust-analyzer, and not for rustc.
@@ -182,4 +183,14 @@ pub(crate) fn property_value(expression: &TokenStream) -> TokenStream {
         }
     };
     quote_spanned!(span=> ::core::option::Option::Some(#exact))
+}
+
+/// The text of `#[name = "text"]`. The error for any other form shows this one.
+pub(crate) fn attribute_text(attribute: &Attribute) -> syn::Result<LitStr> {
+    let pair = attribute.meta.require_name_value();
+    pair.and_then(|pair| syn::parse2(pair.value.to_token_stream())).map_err(|_| {
+        let name = attribute.path().to_token_stream();
+        let text = attribute.parse_args().map_or("text".into(), |text: LitStr| text.value());
+        syn::Error::new_spanned(attribute, format!("write this as `#[{name} = {text:?}]`"))
+    })
 }

@@ -3,6 +3,7 @@
 
 mod checks;
 mod counted;
+mod exchange;
 mod family;
 mod joints;
 mod parameters;

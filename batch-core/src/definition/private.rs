@@ -8,6 +8,7 @@ pub use batch_model::graph;
 
 pub use super::checks::*;
 pub use super::counted::{Counted, iterate};
+pub use super::exchange::{CompareFallback, Compared, Exchange};
 pub use super::family::{ClassFallback, class, filter, matching, nearest};
 pub use super::joints::*;
 pub use super::parameters::{Parameters, Texts, clone, default_text, write_parameter};
@@ -15,7 +16,7 @@ pub use super::probe::*;
 pub use super::property::{Slot, SlotAt, required};
 pub use super::recipe::*;
 pub use super::scope::{Level, Scope};
-pub use super::settings::{Count, Flag, Text, Time, fixed_plan};
+pub use super::settings::{Count, Flag, Text, Time, database, fixed_plan};
 pub use crate::engine::*;
 
 /// Waits for an `async` hook, whatever it returns.

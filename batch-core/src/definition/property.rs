@@ -1,5 +1,6 @@
 //! What an artifact declares, and the slots that a job's values go into.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -91,8 +92,8 @@ impl<T: DeserializeOwned> FromText for T {}
 
 /// A Rust value that a property of type `T` accepts.
 ///
-/// That is a `T`, a `&T` or an `Option<T>`; a borrowed form of a string or a path; or an array
-/// for a `Vec`. Implement it to let a property of your own type accept more.
+/// That is a `T`, a `&T` or an `Option<T>`; a borrowed form of a string or a path; an array for a
+/// `Vec`; or a `usize` for a `NonZeroUsize`, where 0 is no value. Implement it to let a property of your own type accept more.
 #[diagnostic::on_unimplemented(
     message = "expected `{T}`, found `{Self}`",
     label = "this must give `{T}`"
@@ -119,6 +120,8 @@ conversions! {
     [T] Option<T> => T, |value| value;
     [T: Clone] &T => T, |value| Some(value.clone());
     [T] T => Arc<T>, |value| Some(Arc::new(value));
+    [] usize => NonZeroUsize, NonZeroUsize::new;
+    [] Option<usize> => NonZeroUsize, |count| NonZeroUsize::new(count?);
     [] &str => String, |text| Some(text.into());
     [] Option<&str> => String, |text| text.map(Into::into);
     [] &str => PathBuf, |text| Some(text.into());

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use super::scope::{Level, Scope};
@@ -67,6 +67,11 @@ impl Level {
             settings(super::recipe::partition_of(step)).map(Arc::unwrap_or_clone)
         }))
     }
+}
+
+/// The URL that a step's `database` template gave.
+pub fn database(template: &str, url: Option<String>) -> Result<String> {
+    url.with_context(|| format!("`database` is empty: `{template}` gives nothing"))
 }
 
 /// The mapper of a plan that the job spells out.

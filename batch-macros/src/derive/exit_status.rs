@@ -2,10 +2,11 @@
 
 use heck::ToShoutySnakeCase;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Data, DeriveInput, LitStr, Variant, ext::IdentExt};
+use quote::quote;
+use syn::{Data, DeriveInput, Variant, ext::IdentExt};
 
 use crate::report::Report;
+use crate::syntax::attribute_text;
 
 pub(crate) fn expand(input: &DeriveInput, report: &mut Report) -> syn::Result<TokenStream> {
     let Data::Enum(data) = &input.data else {
@@ -54,7 +55,7 @@ fn status(variant: &Variant) -> syn::Result<String> {
     else {
         return Ok(variant.ident.unraw().to_string().to_shouty_snake_case());
     };
-    let status: LitStr = syn::parse2(attribute.meta.require_name_value()?.value.to_token_stream())?;
+    let status = attribute_text(attribute)?;
     if status.value().is_empty() || status.value().contains(['*', '?']) {
         return Err(syn::Error::new_spanned(
             status,

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
     Attribute, FnArg, Generics, Ident, PatType, ReceiverKind, ReturnType, Signature, Type,
-    parse_quote,
+    parse_quote, parse_quote_spanned,
 };
 
 use super::function::Artifact;
@@ -39,10 +39,23 @@ pub(super) fn marker<'a>(argument: &'a PatType, word: &str) -> Option<&'a Attrib
 pub(super) fn strip_markers(signature: &mut Signature) {
     for input in &mut signature.inputs {
         let FnArg::Typed(argument) = input else { continue };
+        if marker(argument, "tx").is_some() {
+            qualify_connection(&mut argument.ty);
+        }
         let is_marker = |attribute: &Attribute| {
             ["property", "resource", "tx", "doc"].iter().any(|word| attribute.path().is_ident(word))
         };
         argument.attrs.retain(|attribute| !is_marker(attribute));
+    }
+}
+
+/// diesel's prelude has a `Connection` too, and a module with `#[tx]` often imports both.
+fn qualify_connection(ty: &mut Type) {
+    if let Type::Reference(reference) = ty
+        && let Type::Path(named) = &mut *reference.elem
+        && named.path.is_ident("Connection")
+    {
+        named.path = parse_quote_spanned!(at(&named.path)=> ::batch_core::database::Connection);
     }
 }
 

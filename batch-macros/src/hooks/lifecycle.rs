@@ -27,7 +27,8 @@ pub(super) fn checkpoint_type(found: &Found, report: &mut Report) -> Type {
     match (found.call("checkpoint"), resumed) {
         (Some(checkpoint), Some(_)) => checkpoint.output.clone(),
         (Some(checkpoint), None) => {
-            if found.call("publish").is_none() {
+            let is_empty = matches!(&checkpoint.output, Type::Tuple(unit) if unit.elems.is_empty());
+            if found.call("publish").is_none() && !is_empty {
                 let ty = show(&checkpoint.output);
                 report.error(
                     &checkpoint.ident,

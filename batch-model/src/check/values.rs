@@ -35,6 +35,9 @@ impl<P: Clone> Values<'_, P> {
             Ok(template) => template,
             Err(malformed) => return self.report.error(&source.at, malformed.to_string()),
         };
+        if self.strict() {
+            self.refuse_format_syntax(source);
+        }
         for (operator, name) in template.references() {
             if operator == Operator::PartitionPlan {
                 self.plan_names.insert(name.to_owned());
@@ -44,6 +47,20 @@ impl<P: Clone> Values<'_, P> {
             {
                 self.report.error(&source.at, message);
             }
+        }
+    }
+
+    /// `"out-{day}.csv"` would stay as it is, and every day would replace the same file.
+    fn refuse_format_syntax(&mut self, source: &At<P>) {
+        // The file writers fill these in themselves.
+        const PLACEHOLDERS: [&str; 2] = ["n", "count"];
+        let names = self.job.parameters.iter().map(|parameter| parameter.name.text.as_str());
+        let mut names = names.filter(|name| !PLACEHOLDERS.contains(name));
+        if let Some(name) = names.find(|name| source.text.contains(&format!("{{{name}}}"))) {
+            let message = format!(
+                "`{{{name}}}` is not filled in; write `#{{jobParameters['{name}']}}` or use `format!`, or put the string in parentheses to keep it as it is"
+            );
+            self.report.error(&source.at, message);
         }
     }
 

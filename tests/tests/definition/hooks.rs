@@ -239,3 +239,23 @@ fn a_resource_can_be_a_trait_object_or_optional() {
         .unwrap();
     assert_eq!(operator.run(Telling).unwrap().exit_status.unwrap(), r#"9 Some("UTC") false"#);
 }
+
+#[deny(ambiguous_glob_imports)]
+mod beside_diesel {
+    use batch_core::prelude::*;
+    use diesel::prelude::*;
+
+    #[batchlet]
+    fn create(#[tx] connection: &mut Connection) -> Result<String> {
+        diesel::sql_query("CREATE TABLE notes (id INTEGER)").execute(connection)?;
+        Ok(diesel::sql_query("INSERT INTO notes VALUES (1)").execute(connection)?.to_string())
+    }
+
+    #[test]
+    fn a_transaction_needs_no_import_of_its_own() -> Result<()> {
+        job! { job Creating { step create { batchlet: Create } } }
+        let step = batch_core::testing::JobTest::new().run_step(Creating {}, "create")?;
+        assert_eq!(step.exit_status.as_deref(), Some("1"));
+        Ok(())
+    }
+}

@@ -193,3 +193,14 @@ fn a_job_can_be_written_by_another_macro() {
     saying!(Wrapped, size, Say, "#{jobParameters['size']}", (size + 1).to_string());
     assert_eq!(log_of(Wrapped { size: 1 }), ["1", "2"]);
 }
+
+#[test]
+fn a_database_that_a_template_leaves_empty_is_not_taken_for_the_repository() {
+    job! {
+        job Loading {
+            step load { database: "#{systemProperties['url']}", batchlet: Say { text: "loaded" } }
+        }
+    }
+    let refusal = Bench::of::<Loading>().refusal(Loading);
+    assert!(refusal.contains("`database` is empty: `#{systemProperties['url']}`"), "{refusal}");
+}

@@ -77,6 +77,34 @@ fn a_restart_runs_the_unfinished_partitions_of_the_saved_plan() -> Result<()> {
 }
 
 #[test]
+fn a_later_step_sees_the_totals_of_every_restart_and_partition() -> Result<()> {
+    #[batchlet]
+    fn summarize(job: &JobContext) -> Result<String> {
+        ensure!(job.totals("summarize").is_err() && job.totals("lod").is_err());
+        Ok(format!("{} {}", job.totals("whole")?.write, job.totals("parted")?.write))
+    }
+    job! {
+        job Counted {
+            step whole -> parted { reader: Numbers { first: 1, last: 5 }, writer: AddUp, chunk: 2 }
+            step parted -> summarize {
+                partition: { mapper: RangePartitions { first: 11, last: 22, partitions: 3 }, threads: 1 },
+                reader: Numbers { first: partition.first, last: partition.last },
+                writer: AddUp,
+                chunk: 2,
+            }
+            step summarize { batchlet: Summarize }
+        }
+    }
+    let script = Script::of([(At::Read, 4, Fault::Crash), (At::Read, 18, Fault::Crash)]);
+    let test = JobTest::new().shared_resource(script);
+    assert_eq!(test.run(Counted {})?.status, BatchStatus::Failed);
+    assert_eq!(test.restart()?.status, BatchStatus::Failed);
+    assert_completes(&test.restart()?);
+    assert_eq!(test.step("summarize")?.exit_status.as_deref(), Some("5 12"));
+    Ok(())
+}
+
+#[test]
 fn a_mapper_can_start_over() -> Result<()> {
     let (test, failed) = failed_once(Fault::Crash)?;
 

@@ -64,7 +64,9 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
         #(#code_attributes)*
         #[allow(unused, non_snake_case, clippy::all, clippy::pedantic)]
         const _: () = {
-            use ::batch_core::__private::{self, ClassFallback as _, CloneFallback as _, Fallback as _};
+            use ::batch_core::__private::{
+                self, ClassFallback as _, CloneFallback as _, CompareFallback as _, Compared as _, Fallback as _,
+            };
             #warnings
             #links
 

@@ -18,7 +18,12 @@ impl<'a> Expander<'a> {
         let again =
             self.setting("allow_start_if_complete", "Flag", step.allow_start_if_complete.as_ref());
         let level = inside.level(step.partition.is_some(), &step.properties);
-        let database = self.setting("database", "Text", step.database.as_ref());
+        let mut database = self.setting("database", "Text", step.database.as_ref());
+        // A variable that is not set must not send the step's rows to the repository's database.
+        if let Some(Value::Template(template)) = &step.database {
+            let text = &template.text;
+            database = quote!(__private::Some(__private::database(#text, #database)?));
+        }
         let partition =
             optional(step.partition.as_ref().map(|partition| self.partitioning(partition, inside)));
         let work = match (&step.batchlet, &step.reader, &step.writer) {
@@ -247,11 +252,18 @@ quote!({ #check __private::ListenerPlan { factory: #factory, watches: #probe::HO
         let collector = inside.optional_role("IsCollector", partition.collector.as_ref());
         let analyzer = self.optional_role("IsAnalyzer", partition.analyzer.as_ref());
         let reducer = self.optional_role("IsReducer", partition.reducer.as_ref());
+        let exchange = partition.collector.as_ref().zip(partition.analyzer.as_ref());
+        let agreement = exchange.map(|(collector, analyzer)| {
+            let (collector, analyzer) = (&collector.name.at, &analyzer.name.at);
+            quote_spanned! {at_name(analyzer)=>
+                __private::Exchange::<#collector, #analyzer>(::core::marker::PhantomData).sides().agree();
+            }
+        });
         quote!(__private::Partitioning {
             mapper: #mapper,
             threads: __private::Option::and_then(#threads, ::core::num::NonZeroUsize::new),
             collector: #collector,
-            analyzer: #analyzer,
+            analyzer: { #agreement #analyzer },
             reducer: #reducer,
         })
     }

@@ -119,7 +119,7 @@ fn parameter(input: ParseStream) -> syn::Result<Parameter> {
                 parameter.secret |= word == "secret";
             }
             "name" => {
-                let name = attribute.meta.require_name_value()?.value.to_token_stream();
+                let name = crate::syntax::attribute_text(&attribute)?.to_token_stream();
                 parameter.name = syn::parse::Parser::parse2(value::text, name)?;
             }
             "doc" | "allow" | "expect" => parameter.attributes.push(attribute),
