@@ -9,7 +9,7 @@ use super::types::Expected;
 use super::visit::Role;
 use crate::source::Sources;
 
-/// How a role is described, its attribute, and the signature of its main hook.
+/// How a role is described, its attribute, and the signatures of its main hooks, one a line.
 fn skeleton(role: Role) -> (&'static str, &'static str, &'static str) {
     match role {
         Role::Service => (
@@ -21,7 +21,14 @@ fn skeleton(role: Role) -> (&'static str, &'static str, &'static str) {
             ("plugin", "batchlet", "process(&mut self, _step: &StepContext) -> Result<()>")
         }
         Role::Batchlet => ("batchlet", "batchlet", "process(&mut self) -> Result<String>"),
-        Role::Reader => ("reader", "item_reader", "read(&mut self) -> Result<Option<String>>"),
+        // Without a checkpoint, the standard's restart would read every item again.
+        Role::Reader => (
+            "reader",
+            "item_reader",
+            "open(&mut self, _checkpoint: Option<u64>) -> Result<()>\n\
+             read(&mut self) -> Result<Option<String>>\n\
+             checkpoint(&mut self) -> Result<u64>",
+        ),
         Role::Processor => (
             "processor",
             "item_processor",
@@ -130,7 +137,7 @@ impl Code<'_> {
             self.line("", None);
             self.line(format!("#[{}]", one_macro[0].1), None);
             self.block(format!("impl {name} {{"), None, "}", |code| {
-                for (_, _, signature) in one_macro {
+                for signature in one_macro.iter().flat_map(|skeleton| skeleton.2.lines()) {
                     code.block(format!("fn {signature} {{"), None, "}", |code| {
                         code.line(format!("bail!(\"`{name}` is not written yet\")"), None);
                     });

@@ -196,6 +196,37 @@ fn a_reader_without_a_checkpoint_is_not_restarted_over_committed_items() -> Resu
 }
 
 #[test]
+fn under_the_standard_a_reader_repeats_items_only_if_it_has_an_empty_checkpoint() -> Result<()> {
+    #[derive(Artifact)]
+    struct Repeating {
+        count: i64,
+    }
+    #[item_reader]
+    impl Repeating {
+        fn read(&mut self) -> Option<i64> {
+            self.count += 1;
+            (self.count <= 4).then_some(self.count)
+        }
+
+        fn checkpoint(&self) {}
+    }
+    job! {
+        job Silent { rules: jsr352, step copy { reader: Forgetful, writer: CollectingWriter<i64>, chunk: 2 } }
+        job Stated { rules: jsr352, step copy { reader: Repeating, writer: CollectingWriter<i64>, chunk: 2 } }
+    }
+
+    let test = JobTest::new().fail_once_at(4);
+    test.run(Silent {})?;
+    assert_fails_with(&test.restart()?, "`Forgetful` keeps no checkpoint");
+
+    let test = JobTest::new().fail_once_at(4);
+    test.run(Stated {})?;
+    assert_completes(&test.restart()?);
+    assert_eq!(test.written::<i64>(), [1, 2, 1, 2, 3, 4]);
+    Ok(())
+}
+
+#[test]
 fn a_checkpoint_that_another_reader_made_is_never_a_fresh_start() -> Result<()> {
     job! {
         job Changed as "copy" {

@@ -114,7 +114,7 @@ where
         let (step, from, parts) = (ledger.step, &ledger.state.checkpoints, &mut self.parts);
         parts.can_replay = self.reader.resumes() || !ledger.is_safe();
         ensure!(
-            parts.can_replay || ledger.state.position == 0,
+            self.reader.resumes() || ledger.state.position == 0,
             "`{}` keeps no checkpoint, so it would read committed items again; give it a \
              `checkpoint`, or run the job with `--new` to start afresh",
             parts.reader_kind
