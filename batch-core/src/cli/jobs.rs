@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use serde_json::json;
 
@@ -77,6 +78,18 @@ pub(super) fn with_a_command_for_each(command: Command, jobs: &[JobDefinition]) 
         .disable_help_subcommand(true)
         .subcommand_value_name("JOB")
         .subcommand_help_heading("Jobs")
+}
+
+/// Says how to give a parameter that was written as an option.
+pub(super) fn advise(mut error: clap::Error, jobs: &[JobDefinition]) -> clap::Error {
+    let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let given = option.strip_prefix("--").unwrap_or_default().replace('-', "_");
+    let mut names = jobs.iter().flat_map(|job| job.parameters.iter()).map(|it| it.name);
+    if let Some(name) = names.find(|name| *name == given) {
+        let tip = format!("a job's parameter is written as `{name}=VALUE`");
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 /// Each job, with its parameters beneath it.

@@ -134,7 +134,8 @@ impl App {
     fn carry_out(self) -> Result<Exit> {
         let line = command_line(&self.builder.jobs);
         let names: Vec<_> = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
-        let matches = line.try_get_matches()?;
+        let matches =
+            line.try_get_matches().map_err(|error| jobs::advise(error, &self.builder.jobs))?;
         console::install(&matches);
         let program = Program::new(self, &matches)?;
         let mut commands = names.iter().zip(COMMANDS);

@@ -241,3 +241,8 @@ fn closed_streams_change_no_exit_code() {
         assert_eq!(status.code(), Some(code), "{command}");
     }
 }
+
+#[test]
+fn a_parameter_written_as_an_option_gets_its_right_form() {
+    orders().run("run orders-to-csv --input a.csv").exits(2).says("written as `input=VALUE`");
+}

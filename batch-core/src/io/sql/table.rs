@@ -70,7 +70,11 @@ impl Table {
             }
         };
         let rows: Vec<(String, String, u32, bool)> = query.all(connection)?;
-        ensure!(!rows.is_empty(), "the database has no table `{name}`");
+        let hint = match dialect {
+            Dialect::Sqlite => "; it is SQLite, and `--db` or a step's `database` names another",
+            _ => "",
+        };
+        ensure!(!rows.is_empty(), "the database has no table `{name}`{hint}");
 
         let mut key: Vec<_> = rows.iter().filter(|row| row.2 > 0).collect();
         key.sort_by_key(|row| row.2);
