@@ -10,7 +10,3 @@ pub use batch_core::database::Dialect;
 pub use databases::TestDatabase;
 pub use program::{Program, Ran, Started, wait_until};
 pub use proxy::{Cut, Proxy};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/components.md")]
-struct Components;

@@ -10,6 +10,7 @@ macro_rules! pages {
 pages! {
     artifacts: "docs/artifacts.md",
     command_line: "docs/command-line.md",
+    components: "docs/components.md",
     databases: "docs/databases.md",
     errors_and_restart: "docs/errors-and-restart.md",
     from_jsr_352: "docs/from-jsr-352.md",
