@@ -19,6 +19,7 @@ pages! {
     jobs: "docs/jobs.md",
     operations: "docs/operations.md",
     partitions: "docs/partitions.md",
+    readme: "README.md",
     sql: "docs/sql.md",
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
