@@ -36,6 +36,7 @@ struct State {
     /// How many commits pass before one is cut.
     cut: Option<(usize, Cut)>,
     frozen: bool,
+    refusing: bool,
     sockets: Vec<TcpStream>,
 }
 
@@ -51,6 +52,9 @@ impl Proxy {
         thread::spawn(move || {
             for client in listener.incoming().map(Result::unwrap) {
                 let Some(shared) = weak.upgrade() else { return };
+                if shared.state.lock().unwrap().refusing {
+                    continue;
+                }
                 let server = TcpStream::connect(&server).unwrap();
                 for (from, to) in [(&client, &server), (&server, &client)] {
                     from.set_nodelay(true).unwrap();
@@ -83,6 +87,11 @@ impl Proxy {
     pub fn freeze(&self, frozen: bool) {
         self.shared.state.lock().unwrap().frozen = frozen;
         self.shared.changed.notify_all();
+    }
+
+    /// Hangs up on new connections, or stops doing so.
+    pub fn refuse(&self, refusing: bool) {
+        self.shared.state.lock().unwrap().refusing = refusing;
     }
 
     /// Closes every connection that is open now.

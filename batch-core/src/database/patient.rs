@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::connection::BOUND_POSTGRES_LOCK_WAIT;
 use super::failure::classify;
-use super::{Connection, Database, Dialect, PooledConnection, aborts_transaction};
-use crate::Result;
+use super::{Connection, ConnectionLost, Database, Dialect, PooledConnection, aborts_transaction};
+use crate::{Error, Result};
 
 /// How long a server that has gone away is waited for.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -14,11 +14,32 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// freezes in one does not hold up the others.
 const IDLE_SECONDS: u32 = 5;
 
+/// The server has been waited for already, so whatever else needs it fails at once.
+#[derive(Debug, thiserror::Error)]
+#[error("it has not answered for a minute")]
+struct LongGone;
+
+/// The attempts to connect that have failed in a row: when the first was, and the last.
+#[derive(Default)]
+pub(super) struct Outage(Option<(Instant, Instant)>);
+
+impl Outage {
+    /// Notes another, and marks its error.
+    pub(super) fn lasts(&mut self, error: Error) -> Error {
+        let now = Instant::now();
+        let unbroken = self.0.filter(|(_, last)| now - *last < PATIENCE / 2);
+        let (first, _) = *self.0.insert((unbroken.map_or(now, |(first, _)| first), now));
+        let error = error.context(ConnectionLost);
+        if now - first < PATIENCE { error } else { error.context(LongGone) }
+    }
+}
+
 /// Calls `attempt` again after a conflict or a lost connection, for up to a minute.
 pub(crate) fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let (began, mut pause) = (Instant::now(), 5);
     loop {
         match attempt().map_err(classify) {
+            Err(error) if error.is::<LongGone>() => return Err(error),
             Err(error) if aborts_transaction(&error) && began.elapsed() < PATIENCE => {
                 if pause == 160 {
                     tracing::warn!("waiting for the database: {error:#}");

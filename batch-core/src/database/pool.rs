@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::anyhow;
 use diesel::connection::SimpleConnection;
 use parking_lot::Mutex;
 
-use super::{Connection, ConnectionLost, Dialect, Location, mask_passwords};
+use super::patient::Outage;
+use super::{Connection, Dialect, Location, mask_passwords};
 use crate::Result;
 
 const MOST_IDLE: usize = 8;
@@ -22,8 +22,8 @@ struct Pool {
     shown: String,
     location: Location,
     idle: Mutex<Vec<Connection>>,
-    /// A server that has answered once is worth waiting for.
-    reached: AtomicBool,
+    /// Only for a server that has answered once, and so is worth waiting for.
+    outage: Mutex<Option<Outage>>,
     /// A database in memory lasts as long as a connection to it.
     _keeper: Option<Mutex<Connection>>,
 }
@@ -40,7 +40,7 @@ impl Database {
             shown: mask_passwords(url),
             location,
             idle: Mutex::default(),
-            reached: AtomicBool::new(false),
+            outage: Mutex::default(),
             _keeper: keeper.map(Mutex::new),
         })))
     }
@@ -57,11 +57,13 @@ impl Database {
         let opened = Connection::open(&self.0.location).map_err(|error| {
             // A driver quotes a URL that it cannot parse.
             let error = anyhow!(mask_passwords(error.to_string().trim_end()));
-            let was_there = self.0.reached.load(Ordering::Relaxed);
-            let error = if was_there { error.context(ConnectionLost) } else { error };
+            let error = match &mut *self.0.outage.lock() {
+                Some(outage) => outage.lasts(error),
+                None => error,
+            };
             error.context(format!("cannot open the database {self}"))
         })?;
-        self.0.reached.store(self.dialect() != Dialect::Sqlite, Ordering::Relaxed);
+        *self.0.outage.lock() = (self.dialect() != Dialect::Sqlite).then(Outage::default);
         Ok(opened)
     }
 

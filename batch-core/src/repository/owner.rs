@@ -217,7 +217,9 @@ impl Watch {
         }
         // The job gave up on the repository. Its row must not say STARTED once that is back.
         let fail = || self.repository.fail(self.execution, OWNER_DIED);
-        while self.lease.is_some() && fail().is_err_and(|error| aborts_transaction(&error)) {}
+        while self.lease.is_some() && fail().is_err_and(|error| aborts_transaction(&error)) {
+            std::thread::sleep(Duration::from_secs(1));
+        }
     }
 
     /// Renews the lease if it is due, and returns whether the job should stop.

@@ -163,3 +163,26 @@ fn a_lease_that_could_not_be_kept_is_refused() {
         );
     }
 }
+
+/// It takes the minute for which a server is waited for.
+#[cfg(feature = "postgres")]
+#[test]
+#[ignore = "needs BATCH_TEST_POSTGRES_URL, from scripts/servers"]
+fn a_job_that_gave_up_on_its_server_is_marked_failed_when_that_is_back() {
+    let database = TestDatabase::new(Dialect::Postgres);
+    create_items(&database);
+    let (proxy, (first, pause)) = (Proxy::to(&database), hooks().pause(15));
+    let running = operator(proxy.url(), first).launch(load()).unwrap();
+    pause.reached();
+    proxy.refuse(true);
+    proxy.disconnect();
+    drop(pause);
+    assert_has(&message(running.wait()), "it has not answered for a minute");
+
+    let status = || database.texts("SELECT STATUS FROM BATCH_JOB_EXECUTION");
+    assert_eq!(status(), ["STARTED"]);
+    proxy.refuse(false);
+    batch_tests::wait_until("the execution has failed", || status() == ["FAILED"]);
+    assert_completes(&operator(database.url(), hooks()).run(load()).unwrap());
+    assert_eq!(items(&database), all_but(&[]));
+}
