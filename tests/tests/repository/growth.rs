@@ -71,8 +71,11 @@ fn pitfall_20_no_query_of_a_launch_or_a_restart_reads_a_whole_table() {
     for query in queries.iter().map(|query| query.replace('?', "1")) {
         let plan =
             diesel::sql_query(format!("EXPLAIN QUERY PLAN {query}")).load::<Plan>(connection);
-        for Plan { detail } in plan.unwrap() {
-            assert!(!detail.starts_with("SCAN"), "{query}: {detail}");
+        let plan: Vec<_> = plan.unwrap().into_iter().map(|step| step.detail).collect();
+        for scanned in plan.iter().filter_map(|step| step.strip_prefix("SCAN ")) {
+            let made = ["CO-ROUTINE", "MATERIALIZE"].map(|how| format!("{how} {scanned}"));
+            let is_subquery = made.iter().any(|step| plan.contains(step));
+            assert!(is_subquery, "{query}: {plan:?}");
         }
     }
 }
