@@ -219,6 +219,8 @@ pub struct StepExecution {
     pub started_at: Timestamp,
     /// When it ended.
     pub ended_at: Option<Timestamp>,
+    /// The worker that has this partition, or had it last, unless it ran in the job's own process.
+    pub worker: Option<String>,
     #[serde(skip)]
     pub(crate) data: Saved,
 }

@@ -12,6 +12,8 @@ mod include;
 pub mod io;
 pub mod logs;
 pub mod operator;
+#[cfg(feature = "temporal")]
+pub mod remote;
 mod repository;
 pub mod schedule;
 pub mod testing;

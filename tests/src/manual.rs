@@ -20,6 +20,7 @@ pages! {
     operations: "docs/operations.md",
     partitions: "docs/partitions.md",
     readme: "README.md",
+    scaling: "docs/scaling.md",
     sql: "docs/sql.md",
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",

@@ -37,6 +37,7 @@ pub(crate) struct StepInfo {
     pub(crate) name: String,
     pub(crate) execution_id: i64,
     pub(crate) token: String,
+    pub(crate) turn: i64,
     pub(crate) properties: BTreeMap<String, String>,
     pub(crate) partition: Option<(usize, Saved)>,
     pub(crate) database: Database,
@@ -105,6 +106,12 @@ impl StepContext {
     /// them; starting afresh does not. They suit temporary names and idempotency keys.
     pub fn token(&self) -> &str {
         &self.info.token
+    }
+
+    /// A number that is greater for each later owner of this work: a restart, or a worker that
+    /// takes a partition over. What keeps the greatest that it has seen can refuse a former owner.
+    pub fn turn(&self) -> i64 {
+        self.info.turn
     }
 
     /// The step's own `properties`.

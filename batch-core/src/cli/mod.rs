@@ -24,6 +24,7 @@ mod show;
 mod signals;
 mod text;
 mod times;
+mod worker;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -60,6 +61,7 @@ const COMMANDS: &[Subcommand] = &[
     clock::CLOCK,
     #[cfg(feature = "web")]
     serve::SERVE,
+    worker::WORKER,
     schema::SCHEMA,
     completions::COMPLETIONS,
 ];

@@ -5,6 +5,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::program::pairs;
+use super::worker::{TASK_QUEUE, TEMPORAL};
 use crate::Result;
 use crate::operator::OperatorBuilder;
 
@@ -14,7 +15,7 @@ pub(super) struct Setting {
     pub(super) apply: fn(OperatorBuilder, &ArgMatches) -> Result<OperatorBuilder>,
 }
 
-pub(super) const SETTINGS: &[Setting] = &[DATABASE, LEASE, SYSTEM_PROPERTY];
+pub(super) const SETTINGS: &[Setting] = &[DATABASE, LEASE, TEMPORAL, TASK_QUEUE, SYSTEM_PROPERTY];
 
 const DATABASE: Setting = Setting {
     define: || {

@@ -98,6 +98,7 @@ impl Report {
             let progress = step.progress.filter(|_| step.status != BatchStatus::Completed);
             let progress = progress.map(|done| format!("at {:.0}%", (done * 100.0).floor()));
             let exit = own_exit_status(step.status, step.exit_status.as_deref()).map(str::to_owned);
+            let worker = step.worker.as_ref().map(|worker| format!("on {worker}"));
             [
                 step.name.as_str().into(),
                 step.status.into(),
@@ -108,7 +109,7 @@ impl Report {
                 step.counts.commit.into(),
                 step.counts.rollback.into(),
                 Cell::right(took.unwrap_or_default()),
-                exit.or(progress).unwrap_or_default().into(),
+                Vec::from_iter(exit.or(progress).into_iter().chain(worker)).join(", ").into(),
             ]
         });
         let titles = [

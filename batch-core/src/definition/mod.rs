@@ -54,6 +54,9 @@ pub struct JobDefinition {
     pub graph: fn() -> Graph,
     /// Gives the schedules that it declares.
     pub schedules: fn() -> Vec<crate::schedule::Schedule>,
+    /// A hash of its steps as they are written, by which a worker knows that it has the same job.
+    #[doc(hidden)]
+    pub digest: u64,
     #[doc(hidden)]
     pub binder: fn(&Binding<'_>) -> Result<Bound>,
 }

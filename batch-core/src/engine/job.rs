@@ -1,12 +1,13 @@
 //! One job execution, from STARTED to its final status.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::failure::{Failure, call_all, catching};
 use super::walk::{JobEnd, Walk};
-use super::{Plan, Rules};
+use super::{Plan, Rules, Workers};
 use crate::database::Database;
 use crate::logs::{Journal, Redaction};
 use crate::repository::{Ending, JobRecord, JobState, Repository};
@@ -19,7 +20,11 @@ pub(crate) struct Run {
     /// Steps to run from their beginning, whatever became of them before.
     pub(super) redo: BTreeSet<String>,
     /// Text that must not be stored or logged.
-    secrets: Redaction,
+    pub(super) secrets: Redaction,
+    /// Where partitions go, if they do not run on this process's threads.
+    pub(super) workers: Option<Arc<dyn Workers>>,
+    /// Held for a query about a partition, so that hundreds that wait share one connection.
+    pub(super) one_at_a_time: Mutex<()>,
     databases: Mutex<HashMap<String, Database>>,
 }
 
@@ -31,7 +36,19 @@ impl Run {
         secrets: Vec<String>,
     ) -> Self {
         let secrets = Redaction::new(secrets);
-        Self { repository, rules, redo, secrets, databases: Mutex::default() }
+        Self {
+            repository,
+            rules,
+            redo,
+            secrets,
+            workers: None,
+            one_at_a_time: Mutex::default(),
+            databases: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn with_workers(self, workers: Option<Arc<dyn Workers>>) -> Self {
+        Self { workers, ..self }
     }
 
     pub(crate) fn redoes_steps(&self) -> bool {

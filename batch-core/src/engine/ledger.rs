@@ -1,9 +1,10 @@
 //! What a running step has committed, and the only way to commit more.
 
+use super::failure::catching;
 use super::{AnyCollector, Rules, Run};
 use crate::artifact::Saved;
 use crate::repository::{Commit, StepRecord, StepState};
-use crate::{Counts, Result, Skip, StepContext};
+use crate::{Counts, Fatal, Result, Skip, StepContext};
 
 pub(super) struct Ledger<'a> {
     pub(super) run: &'a Run,
@@ -16,11 +17,14 @@ pub(super) struct Ledger<'a> {
     /// How many partitions of the step run at once; 1 if it has none.
     pub(super) peers: usize,
     pub(super) collector: Option<Collecting<'a>>,
+    /// What the collector has given, if that goes with the next commit.
+    pub(super) collected: Vec<Saved>,
 }
 
 pub(super) struct Collecting<'a> {
     pub(super) collector: Box<dyn AnyCollector>,
-    pub(super) send: &'a dyn Fn(Saved),
+    /// A worker has none: the analyzer is in another process, and reads the repository.
+    pub(super) send: Option<&'a dyn Fn(Saved)>,
 }
 
 impl Ledger<'_> {
@@ -32,6 +36,7 @@ impl Ledger<'_> {
     pub(super) fn take_over(&mut self) -> Result<()> {
         self.record.take_over(&mut self.step.session.borrow_mut(), &mut self.state)?;
         self.step.data.replace(self.state.data.clone());
+        self.step.counts.set(self.record.counts);
         Ok(())
     }
 
@@ -49,7 +54,8 @@ impl Ledger<'_> {
         state.data = self.step.data.borrow().clone();
         let mut counts = self.step.counts();
         counts += gained;
-        let commit = Commit { state: &state, counts, skips };
+        let collected = &std::mem::take(&mut self.collected);
+        let commit = Commit { state: &state, counts, skips, collected };
         self.record.commit(&mut self.step.session.borrow_mut(), &commit)?;
         self.step.position.set(state.position);
         self.state = state;
@@ -86,9 +92,27 @@ impl Ledger<'_> {
     }
 
     pub(super) fn collect(&mut self) -> Result<()> {
-        if let Some(Collecting { collector, send }) = &mut self.collector {
-            collector.data(self.step)?.into_iter().for_each(send);
+        let Some(Collecting { collector, send }) = &mut self.collector else { return Ok(()) };
+        let data = collector.data(self.step)?;
+        match send {
+            Some(send) => data.into_iter().for_each(send),
+            None => self.collected.extend(data),
         }
         Ok(())
+    }
+
+    /// Whether the collector's data commits with its chunk, so that a lost worker loses none.
+    pub(super) fn stores_collected(&self) -> bool {
+        self.collector.as_ref().is_some_and(|collecting| collecting.send.is_none())
+    }
+
+    /// Calls the collector just before a commit, and shows it the step as that will leave it.
+    pub(super) fn collect_ahead(&mut self, gained: Counts, position: u64) -> Result<()> {
+        let (counts, position) = (self.step.counts(), self.step.position.replace(position));
+        self.count(gained);
+        let collected = catching(|| self.collect());
+        self.step.counts.set(counts);
+        self.step.position.set(position);
+        collected.map_err(Fatal::wrap)
     }
 }

@@ -22,9 +22,15 @@ mod work;
 pub use chunk::Concurrent;
 pub use erased::*;
 pub(crate) use job::{Run, run_job};
+pub(crate) use partition::one::Workers;
 pub use plan::*;
 pub(crate) use preview::preview;
 pub use preview::{StepAction, StepPreview};
 pub(crate) use threads::spawn;
 pub(crate) use work::ReadHook;
 pub use work::Work;
+#[cfg(feature = "temporal")]
+pub(crate) use {
+    partition::one::{Partition, Row},
+    threads::cores,
+};

@@ -13,7 +13,7 @@ use super::work::{Body, Outputs, Reached};
 use super::{Run, StepPlan};
 use crate::artifact::{Saved, StepInfo, totals_name};
 use crate::execution::partition_name;
-use crate::repository::{Commit, Ending, Finished, JobState, StepState};
+use crate::repository::{Commit, Ending, Finished, JobState, StepRecord, StepState};
 use crate::{BatchStatus, Counts, JobContext, Result, StepContext, StepExecution};
 
 /// What sets a partition apart from the step that it belongs to.
@@ -24,8 +24,10 @@ pub(super) struct Part<'a> {
     pub(super) parent: i64,
     /// How many partitions run at once on this machine.
     pub(super) peers: usize,
-    /// Takes what the collector sends.
-    pub(super) send: &'a dyn Fn(Saved),
+    /// Takes what the collector sends. Without it, that is stored with the partition's commits.
+    pub(super) send: Option<&'a dyn Fn(Saved)>,
+    /// Its row, if that has been taken already.
+    pub(super) record: Option<StepRecord>,
 }
 
 pub(super) fn run_whole(
@@ -47,19 +49,23 @@ pub(super) fn run_step(
     id: &str,
     plan: &StepPlan,
     mut state: StepState,
-    part: Option<Part>,
+    mut part: Option<Part>,
 ) -> Result<(StepExecution, StepState)> {
     let name = part.as_ref().map_or(id.to_owned(), |part| partition_name(id, part.index));
     let _span = tracing::error_span!("step", step = name).entered();
     let properties = (plan.properties)(part.as_ref().map(|part| &part.value))?;
     let database = run.database(plan.database.as_deref())?;
-    let record = run.repository.start_step(job.execution_id(), &name, &database, &mut state)?;
+    let record = match part.as_mut().and_then(|part| part.record.take()) {
+        Some(record) => record,
+        None => run.repository.start_step(job.execution_id(), &name, &database, &mut state)?,
+    };
 
     let info = StepInfo {
         job: job.clone(),
         name: id.to_owned(),
         execution_id: part.as_ref().map_or(record.id, |part| part.parent),
         token: state.token.clone(),
+        turn: record.turn,
         properties,
         partition: part.as_ref().map(|part| (part.index, part.value.clone())),
         database,
@@ -68,8 +74,18 @@ pub(super) fn run_step(
     };
     let step = &StepContext::new(Arc::new(info), state.data.clone());
     step.position.set(state.position);
+    step.counts.set(record.counts);
     let peers = part.as_ref().map_or(1, |part| part.peers);
-    let ledger = Ledger { run, step, name: &name, record, state, peers, collector: None };
+    let ledger = Ledger {
+        run,
+        step,
+        name: &name,
+        record,
+        state,
+        peers,
+        collector: None,
+        collected: Vec::new(),
+    };
     let mut life = Life { ledger, error: None, is_partition: part.is_some() };
     let status = catching(|| life.live(plan, part)).unwrap_or_else(|failure| life.fail(failure));
     life.end(status)
@@ -174,7 +190,7 @@ impl<'a> Life<'a> {
     }
 
     fn end(self, status: BatchStatus) -> Result<(StepExecution, StepState)> {
-        let Ledger { run, step, record, mut state, .. } = self.ledger;
+        let Ledger { run, step, record, mut state, collected, .. } = self.ledger;
         // A step that failed or stopped has rolled back what it must not keep.
         state.data = step.data.take();
         let exit_status = run.redact(&step.exit_status().unwrap_or_else(|| status.to_string()));
@@ -193,7 +209,7 @@ impl<'a> Life<'a> {
         }
         let job_state = || JobState { values: values.lock().clone(), restart_at: None };
         let ending = Ending { status, exit_status, error: self.error };
-        let commit = Commit { state: &state, counts, skips: &[] };
+        let commit = Commit { state: &state, counts, skips: &[], collected: &collected };
         let execution = record.end(&ending, &commit, || (!self.is_partition).then(job_state))?;
         Ok((execution, state))
     }

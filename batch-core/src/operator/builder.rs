@@ -22,6 +22,8 @@ pub struct OperatorBuilder {
     pub(crate) database: String,
     lease: Duration,
     pub(crate) adjust: Option<Adjust>,
+    #[cfg(feature = "temporal")]
+    pub(crate) temporal: Option<crate::remote::Temporal>,
     pub(super) system_properties: BTreeMap<String, String>,
 }
 
@@ -30,6 +32,8 @@ impl Default for OperatorBuilder {
         Self {
             jobs: Vec::new(),
             adjust: None,
+            #[cfg(feature = "temporal")]
+            temporal: None,
             resources: Resources::default(),
             database: "batch.db".to_owned(),
             lease: Duration::from_secs(30),
@@ -92,6 +96,8 @@ impl OperatorBuilder {
         }
         let database = Database::open(&self.database).map_err(OperatorError::Invalid)?;
         Ok(Operator(Arc::new(Shared {
+            #[cfg(feature = "temporal")]
+            temporal: super::remote::link(self.temporal, &database, self.lease)?,
             repository: Repository::open(database, self.lease)?,
             jobs: RwLock::new(jobs),
             resources: self.resources,

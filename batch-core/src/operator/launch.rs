@@ -3,6 +3,7 @@
 //! The job is bound first, so a wrong parameter is refused before anything is stored.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::anyhow;
 use parking_lot::Mutex;
@@ -12,7 +13,7 @@ use super::request::{Mode, Wanted};
 use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, check, secrets};
 use crate::artifact::JobInfo;
 use crate::definition::{Bound, JobDefinition};
-use crate::engine::{Run, StepPreview, preview, run_job};
+use crate::engine::{Run, StepPreview, Workers, preview, run_job};
 use crate::repository::{Identity, JobRecord, JobState, Launching, NewExecution};
 use crate::{BatchStatus, JobContext, JobExecution, Parameter};
 
@@ -24,6 +25,7 @@ pub(super) struct Prepared {
     pub(super) masked: Vec<Parameter>,
     redo: BTreeSet<String>,
     permit: Permit,
+    workers: Option<Arc<dyn Workers>>,
 }
 
 /// A new execution, and what the one before it left.
@@ -124,7 +126,11 @@ impl Operator {
         }
         let masked =
             bound.parameters.iter().map(|parameter| secrets::mask(&job, parameter)).collect();
-        Ok(Prepared { job, bound, masked, redo: BTreeSet::new(), permit })
+        #[cfg(feature = "temporal")]
+        let workers = self.workers_for(&job, &bound.plan)?;
+        #[cfg(not(feature = "temporal"))]
+        let workers = None;
+        Ok(Prepared { job, bound, masked, redo: BTreeSet::new(), permit, workers })
     }
 
     fn prepare_restart(&self, earlier: &JobExecution, restart: Restart) -> Result<Prepared> {
@@ -164,14 +170,16 @@ impl Operator {
     }
 
     pub(super) fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
-        let Prepared { job, bound: Bound { plan, parameters }, redo, permit, .. } = prepared;
+        let Prepared { job, bound: Bound { plan, parameters }, redo, permit, workers, .. } =
+            prepared;
         permit.stops_with(record.stop());
         let run = Run::new(
             self.repository().clone(),
             plan.rules,
             redo,
             secrets::hidden(&job, &parameters),
-        );
+        )
+        .with_workers(workers);
         let context = JobContext::new(JobInfo {
             name: job.name.to_owned(),
             instance_id: record.instance_id,

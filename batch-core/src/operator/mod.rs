@@ -13,6 +13,8 @@ mod handle;
 mod launch;
 mod purge;
 mod queries;
+#[cfg(feature = "temporal")]
+mod remote;
 mod request;
 pub(crate) mod secrets;
 
@@ -55,6 +57,8 @@ struct Shared {
     system_properties: BTreeMap<String, String>,
     running: Arc<Running>,
     adjust: Option<Adjust>,
+    #[cfg(feature = "temporal")]
+    temporal: Option<Arc<crate::remote::Link>>,
 }
 
 /// How a test changes each plan before it runs.

@@ -153,21 +153,31 @@ pub(super) fn step(connection: &mut Connection, id: i64) -> Result<StoredStep> {
 
 fn steps(connection: &mut Connection, column: &str, id: i64) -> Result<Vec<StoredStep>> {
     type Counters = (i64, i64, i64, i64, i64, i64, i64, i64);
-    type Columns =
-        (i64, i64, String, Statuses, Counters, DateTime, Option<DateTime>, Option<String>);
+    type Columns = (
+        i64,
+        i64,
+        String,
+        Statuses,
+        Counters,
+        DateTime,
+        Option<DateTime>,
+        (Option<String>, Option<String>),
+    );
     let query = sql(format!(
         "SELECT S.STEP_EXECUTION_ID, S.JOB_EXECUTION_ID, S.STEP_NAME,
              CASE WHEN S.STATUS = 'STARTED' AND E.STATUS = 'STOPPING' THEN E.STATUS ELSE S.STATUS END,
              S.EXIT_CODE, S.EXIT_MESSAGE, S.READ_COUNT, S.FILTER_COUNT, S.WRITE_COUNT, S.COMMIT_COUNT,
              S.ROLLBACK_COUNT, S.READ_SKIP_COUNT, S.PROCESS_SKIP_COUNT, S.WRITE_SKIP_COUNT,
-             S.START_TIME, S.END_TIME, C.SHORT_CONTEXT
+             S.START_TIME, S.END_TIME, C.SHORT_CONTEXT, W.WORKER_NAME
          FROM BATCH_STEP_EXECUTION S
          JOIN BATCH_JOB_EXECUTION E ON E.JOB_EXECUTION_ID = S.JOB_EXECUTION_ID
          LEFT JOIN BATCH_STEP_EXECUTION_CONTEXT C ON C.STEP_EXECUTION_ID = S.STEP_EXECUTION_ID
+         LEFT JOIN BATCH_WORKER W ON W.STEP_EXECUTION_ID = S.STEP_EXECUTION_ID
          WHERE S.{column} = ? ORDER BY S.STEP_EXECUTION_ID"
     ));
     let rows: Vec<Columns> = query.bind(id).load(connection)?;
-    let steps = rows.into_iter().map(|(id, job, name, found, counters, started, ended, json)| {
+    let steps = rows.into_iter().map(|(id, job, name, found, counters, started, ended, beside)| {
+        let (json, worker) = beside;
         let (status, exit_status, error) = statuses(found)?;
         let [read, filter, write, commit, rollback, read_skip, process_skip, write_skip] =
             <[i64; 8]>::from(counters).map(i64::unsigned_abs);
@@ -195,6 +205,7 @@ fn steps(connection: &mut Connection, column: &str, id: i64) -> Result<Vec<Store
             progress: readable.and_then(|state| state.progress),
             started_at: utc(started)?,
             ended_at: ended.map(utc).transpose()?,
+            worker,
             data: readable.map(|state| state.data.user.clone()).unwrap_or_default(),
         };
         Ok((step, state))

@@ -14,6 +14,10 @@ impl Repository {
     /// Numbers the lines after those that are there, and stores them.
     pub(crate) fn add_logs(&self, execution: i64, lines: &[LogLine]) -> Result<()> {
         self.write(|connection| {
+            // Workers add lines to the execution too, and must take turns.
+            sql("UPDATE BATCH_JOB_EXECUTION SET VERSION = VERSION WHERE JOB_EXECUTION_ID = ?")
+                .bind(execution)
+                .execute(connection)?;
             let last = sql("SELECT MAX(LINE_NUMBER) FROM BATCH_LOG WHERE JOB_EXECUTION_ID = ?");
             let mut number =
                 last.bind(execution).first::<Option<i64>>(connection)?.flatten().unwrap_or(0);

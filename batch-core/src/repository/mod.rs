@@ -14,6 +14,8 @@ mod outpost;
 #[cfg(feature = "web")]
 mod overview;
 mod owner;
+#[cfg(feature = "temporal")]
+mod partition;
 mod purge;
 mod schedules;
 mod schema;
@@ -33,13 +35,13 @@ pub use self::filter::ExecutionFilter;
 pub(crate) use self::fires::{Attempt, FireRow, FireState};
 pub(crate) use self::job::{Ending, JobRecord};
 pub(crate) use self::launch::{Identity, Launching, NewExecution};
+#[cfg(feature = "web")]
+pub(crate) use self::overview::Total;
 use self::owner::Owners;
 pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
 pub use self::schema::{adopt_schema, schema_sql};
 pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};
 pub(crate) use self::step::{Commit, EarlierStep, StepRecord};
-#[cfg(feature = "web")]
-pub(crate) use self::overview::Total;
 use crate::Result;
 use crate::database::{Connection, Database, patiently};
 

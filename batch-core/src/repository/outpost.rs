@@ -11,14 +11,16 @@ use diesel::result::Error::DatabaseError;
 use serde::{Deserialize, Serialize};
 
 use super::{Commit, Displaced, StepState, schema, state, step};
+use crate::artifact::Saved;
 use crate::database::{Connection, Database, Session, sql};
 use crate::{Counts, Result, Skip};
 
 pub(super) struct Outpost {
     database: Database,
     token: String,
-    /// The step execution that may commit, once it has claimed the row.
     step: i64,
+    /// The owner that may commit, once it has claimed the row.
+    turn: i64,
 }
 
 /// The last commit, whole, so that a copy that a crash prevented can be made later.
@@ -29,17 +31,24 @@ pub(super) struct Entry<'a> {
     pub(super) state: Cow<'a, StepState>,
     counts: Counts,
     skips: Cow<'a, [Skip]>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    collected: Cow<'a, [Saved]>,
 }
 
 impl Entry<'_> {
     pub(super) fn commit(&self) -> Commit<'_> {
-        Commit { state: &self.state, counts: self.counts, skips: &self.skips }
+        Commit {
+            state: &self.state,
+            counts: self.counts,
+            skips: &self.skips,
+            collected: &self.collected,
+        }
     }
 }
 
 impl Outpost {
-    pub(super) fn new(database: Database, token: &str, step: i64) -> Self {
-        Self { database, token: token.to_owned(), step }
+    pub(super) fn new(database: Database, token: &str, step: i64, turn: i64) -> Self {
+        Self { database, token: token.to_owned(), step, turn }
     }
 
     /// Takes the row from its last owner, and returns its commit if `copy` is behind that.
@@ -72,7 +81,7 @@ impl Outpost {
                 copy.commits
             );
             let change = match row {
-                Some((owner, _, json)) if owner == self.step => {
+                Some((owner, _, json)) if owner == self.turn => {
                     let of = || format!("this step in {}", self.database);
                     return (commits > copy.commits).then(|| state::parse(&json, of)).transpose();
                 }
@@ -80,7 +89,7 @@ impl Outpost {
                     step::label(copy, owner).evict(&self.database);
                     sql("UPDATE BATCH_CHECKPOINT SET STEP_EXECUTION_ID = ?
                          WHERE TOKEN = ? AND STEP_EXECUTION_ID = ?")
-                    .bind(self.step)
+                    .bind(self.turn)
                     .bind(&self.token)
                     .bind(owner)
                 }
@@ -88,7 +97,7 @@ impl Outpost {
                     sql("INSERT INTO BATCH_CHECKPOINT (TOKEN, STEP_EXECUTION_ID, COMMITS, CONTEXT)
                      VALUES (?, ?, 0, '')")
                     .bind(&self.token)
-                    .bind(self.step)
+                    .bind(self.turn)
                 }
             };
             self.database.write(|connection| match change.clone().execute(connection) {
@@ -107,21 +116,26 @@ impl Outpost {
 
     /// Stores the commit as the last statement of the step's transaction, and commits that.
     pub(super) fn commit(&self, session: &mut Session, commit: &Commit) -> Result<()> {
-        let Commit { state, counts, skips } = *commit;
-        let entry =
-            Entry { step: self.step, state: Cow::Borrowed(state), counts, skips: skips.into() };
+        let Commit { state, counts, skips, collected } = *commit;
+        let entry = Entry {
+            step: self.step,
+            state: Cow::Borrowed(state),
+            counts,
+            skips: skips.into(),
+            collected: collected.into(),
+        };
         let stored = sql("UPDATE BATCH_CHECKPOINT SET COMMITS = ?, CONTEXT = ?
              WHERE TOKEN = ? AND STEP_EXECUTION_ID = ? AND COMMITS = ?")
         .bind(state.commits)
         .bind(serde_json::to_string(&entry)?)
         .bind(&self.token)
-        .bind(self.step)
+        .bind(self.turn)
         .bind(state.commits - 1);
         ensure!(stored.execute(session.transaction()?)? == 1, Displaced);
         session.commit_or_find_out(|connection| {
             let lock = sql("UPDATE BATCH_CHECKPOINT SET COMMITS = COMMITS WHERE TOKEN = ?");
             lock.bind(&self.token).execute(connection)?;
-            let row = self.row(connection)?.filter(|(owner, ..)| *owner == self.step);
+            let row = self.row(connection)?.filter(|(owner, ..)| *owner == self.turn);
             Ok(row.ok_or(Displaced)?.1.unsigned_abs() == state.commits)
         })
     }

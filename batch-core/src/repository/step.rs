@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::outpost::Outpost;
 use super::sequence::Sequence;
 use super::{Displaced, Ending, JobState, Repository, StepState, clipped, history, job, now};
+use crate::artifact::Saved;
 use crate::database::{Connection, Database, Label, Session, patiently, sql};
 use crate::{BatchStatus, Counts, Error, Fatal, Result, Skip, StepExecution};
 
@@ -16,7 +17,11 @@ pub(crate) struct StepRecord {
     repository: Repository,
     job_execution: i64,
     pub(crate) id: i64,
-    version: i64,
+    /// Names this owner: the id, or a later number of its sequence if the row was taken over.
+    pub(crate) turn: i64,
+    pub(super) version: i64,
+    /// What the row's earlier owners counted.
+    pub(crate) counts: Counts,
     /// Where it commits, if that is not in the repository.
     outpost: Option<Outpost>,
     /// A commit was, or may have been, made there, and has not been copied here.
@@ -30,6 +35,15 @@ pub(crate) struct Commit<'a> {
     pub(crate) counts: Counts,
     /// The skips since the last commit.
     pub(crate) skips: &'a [Skip],
+    /// What the collector of a partition on a worker has given since then.
+    pub(crate) collected: &'a [Saved],
+}
+
+impl<'a> Commit<'a> {
+    /// One with no records of a chunk.
+    pub(crate) fn of(state: &'a StepState, counts: Counts) -> Self {
+        Self { state, counts, skips: &[], collected: &[] }
+    }
 }
 
 /// A step's latest execution in an instance.
@@ -64,29 +78,10 @@ impl Repository {
         database: &Database,
         state: &mut StepState,
     ) -> Result<StepRecord> {
-        let apart = database.location() != self.database.location();
-        // Once it has committed, only the database that has those commits will do.
-        state.elsewhere |= apart && state.commits == 0;
+        self.choose_database(database, state);
         let create = |connection: &mut Connection| {
             job::hold(connection, job_execution)?;
-            let (id, now) = (Sequence::Step.next(connection)?, now());
-            sql("INSERT INTO BATCH_STEP_EXECUTION (STEP_EXECUTION_ID, VERSION, STEP_NAME,
-                     JOB_EXECUTION_ID, START_TIME, STATUS, COMMIT_COUNT, READ_COUNT, FILTER_COUNT,
-                     WRITE_COUNT, READ_SKIP_COUNT, WRITE_SKIP_COUNT, PROCESS_SKIP_COUNT,
-                     ROLLBACK_COUNT, EXIT_CODE, EXIT_MESSAGE, LAST_UPDATED)
-                 VALUES (?, 0, ?, ?, ?, 'STARTED', 0, 0, 0, 0, 0, 0, 0, 0, 'EXECUTING', '', ?)")
-            .bind(id)
-            .bind(name)
-            .bind(job_execution)
-            .bind(now)
-            .bind(now)
-            .execute(connection)?;
-            sql("INSERT INTO BATCH_STEP_EXECUTION_CONTEXT (STEP_EXECUTION_ID, SHORT_CONTEXT)
-                 VALUES (?, ?)")
-            .bind(id)
-            .bind(serde_json::to_string(state)?)
-            .execute(connection)?;
-            Ok(id)
+            insert(connection, job_execution, name, state)
         };
         let id = self.database.write_once(create, |connection, &id| {
             job::hold(connection, job_execution)?;
@@ -94,17 +89,60 @@ impl Repository {
                  WHERE STEP_EXECUTION_ID = ? AND JOB_EXECUTION_ID = ? AND STEP_NAME = ?");
             Ok(found.bind(id).bind(job_execution).bind(name).first(connection)? == Some(id))
         })?;
-        let outpost =
-            (apart || state.elsewhere).then(|| Outpost::new(database.clone(), &state.token, id));
-        Ok(StepRecord {
+        Ok(self.record(job_execution, (id, id), database, state))
+    }
+
+    /// Once a step has committed, only the database that has those commits will do.
+    pub(super) fn choose_database(&self, database: &Database, state: &mut StepState) {
+        state.elsewhere |= database.location() != self.database.location() && state.commits == 0;
+    }
+
+    pub(super) fn record(
+        &self,
+        job_execution: i64,
+        (id, turn): (i64, i64),
+        database: &Database,
+        state: &StepState,
+    ) -> StepRecord {
+        let apart = state.elsewhere || database.location() != self.database.location();
+        StepRecord {
             repository: self.clone(),
             job_execution,
             id,
+            turn,
             version: 0,
-            outpost,
+            counts: Counts::default(),
+            outpost: apart.then(|| Outpost::new(database.clone(), &state.token, id, turn)),
             is_behind: false,
-        })
+        }
     }
+}
+
+/// Adds the rows of a step that starts, and returns its id.
+pub(super) fn insert(
+    connection: &mut Connection,
+    job_execution: i64,
+    name: &str,
+    state: &StepState,
+) -> Result<i64> {
+    let (id, now) = (Sequence::Step.next(connection)?, now());
+    sql("INSERT INTO BATCH_STEP_EXECUTION (STEP_EXECUTION_ID, VERSION, STEP_NAME,
+             JOB_EXECUTION_ID, START_TIME, STATUS, COMMIT_COUNT, READ_COUNT, FILTER_COUNT,
+             WRITE_COUNT, READ_SKIP_COUNT, WRITE_SKIP_COUNT, PROCESS_SKIP_COUNT,
+             ROLLBACK_COUNT, EXIT_CODE, EXIT_MESSAGE, LAST_UPDATED)
+         VALUES (?, 0, ?, ?, ?, 'STARTED', 0, 0, 0, 0, 0, 0, 0, 0, 'EXECUTING', '', ?)")
+    .bind(id)
+    .bind(name)
+    .bind(job_execution)
+    .bind(now)
+    .bind(now)
+    .execute(connection)?;
+    sql("INSERT INTO BATCH_STEP_EXECUTION_CONTEXT (STEP_EXECUTION_ID, SHORT_CONTEXT)
+         VALUES (?, ?)")
+    .bind(id)
+    .bind(serde_json::to_string(state)?)
+    .execute(connection)?;
+    Ok(id)
 }
 
 /// Marks the transactions of one step execution, on whichever database.
@@ -116,7 +154,8 @@ impl StepRecord {
     /// Shuts out the step's earlier owners, and brings `state` up to their last commit.
     /// Do it before any artifact runs.
     pub(crate) fn take_over(&mut self, session: &mut Session, state: &mut StepState) -> Result<()> {
-        session.label = Some(label(state, self.id));
+        session.label =
+            Some(label(state, if self.outpost.is_some() { self.turn } else { self.id }));
         let Some(outpost) = &self.outpost else { return Ok(()) };
         let is_owner = || {
             let version =
@@ -126,6 +165,10 @@ impl StepRecord {
             Ok(())
         };
         let Some(last) = patiently(|| outpost.claim(state, is_owner))? else { return Ok(()) };
+        let own = match last.step == self.id {
+            true => last.commit(),
+            false => Commit::of(&last.state, self.counts),
+        };
         self.write(|connection, at| {
             // The execution that made the commit gets its counts and skips.
             let version =
@@ -137,9 +180,9 @@ impl StepRecord {
             {
                 store(connection, (last.step, version), &last.commit(), at)?;
             }
-            let commit = Commit { state: &last.state, counts: Counts::default(), skips: &[] };
-            store(connection, (self.id, self.version), &commit, at)
+            store(connection, (self.id, self.version), &own, at)
         })?;
+        self.counts = own.counts;
         self.version += 1;
         *state = last.state.into_owned();
         Ok(())
@@ -253,6 +296,13 @@ fn store(
     .bind(id)
     .bind(version);
     ensure!(guarded.execute(connection)? == 1, Displaced);
+    if !commit.collected.is_empty() {
+        sql("INSERT INTO BATCH_COLLECTED (STEP_EXECUTION_ID, VERSION, MESSAGES) VALUES (?, ?, ?)")
+            .bind(id)
+            .bind(version + 1)
+            .bind(serde_json::to_string(commit.collected)?)
+            .execute(connection)?;
+    }
     sql("UPDATE BATCH_STEP_EXECUTION_CONTEXT SET SHORT_CONTEXT = ? WHERE STEP_EXECUTION_ID = ?")
         .bind(serde_json::to_string(commit.state)?)
         .bind(id)

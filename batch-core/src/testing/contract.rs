@@ -66,6 +66,7 @@ impl Contract {
             name: "contract".into(),
             execution_id,
             token,
+            turn: execution_id,
             properties: Default::default(),
             partition: None,
             database: self.database.clone(),

@@ -11,6 +11,7 @@ fn main() -> ExitCode {
         .job::<orders::OrdersToJson>()
         .job::<orders::OrdersByFile>()
         .job::<orders::OrdersToDb>()
+        .job::<orders::FilesToDb>()
         .job::<orders::DbToCsv>()
         .main()
 }

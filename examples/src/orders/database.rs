@@ -36,6 +36,28 @@ job! {
         }
     }
 
+    /// Turns many CSV files of orders into rows of the table `invoices`, several at a time.
+    pub job FilesToDb(
+        /// A glob of the files of orders.
+        input: PathBuf,
+        /// The URL of the table's database, if it is not the job repository.
+        target: Option<String>,
+        /// Records in a chunk; automatic if not given.
+        #[non_identifying]
+        chunk: Option<usize>,
+    ) {
+        step create -> load { batchlet: CreateInvoices, database: target }
+        step load {
+            partition: { mapper: FilePartitions { glob: input } },
+            reader: CsvReader<Order> { path: partition.path },
+            processor: AddTax,
+            writer: TableWriter<Invoice> { table: "invoices" },
+            database: target,
+            chunk: chunk,
+            retry: { on: [Deadlock, ConnectionLost] },
+        }
+    }
+
     /// Writes the table `invoices` to a CSV file, in the order of `id`.
     pub job DbToCsv(
         /// Where the invoices go.

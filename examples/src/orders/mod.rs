@@ -6,7 +6,7 @@ mod files;
 use batch_core::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::database::{DbToCsv, OrdersToDb};
+pub use self::database::{DbToCsv, FilesToDb, OrdersToDb};
 pub use self::files::{OrdersByFile, OrdersToCsv, OrdersToJson};
 
 /// One row of the input.

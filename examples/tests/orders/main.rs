@@ -8,3 +8,4 @@ mod kill;
 #[cfg(feature = "web")]
 mod serve;
 mod support;
+mod workers;

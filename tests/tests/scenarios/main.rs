@@ -5,6 +5,22 @@
 
 /// Makes the two tests of each scenario. An argument is `a job! value => the imported job's type`.
 macro_rules! scenarios {
+    // A third test runs the partitions on a worker.
+    (also on workers: $($name:ident($native:expr => $imported:ident $(,)?);)*) => {
+        scenarios! { $($name($native => $imported);)* }
+
+        #[cfg(all(feature = "temporal", feature = "postgres"))]
+        mod on_workers {
+            use super::*;
+            $(
+                #[test]
+                #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
+                fn $name() {
+                    Subject::on_a_worker($native, super::$name);
+                }
+            )*
+        }
+    };
     ($($name:ident($($native:expr => $imported:ident),+ $(,)?);)*) => {$(
         mod $name {
             use super::*;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::prelude::*;
 
 scenarios! {
+    also on workers:
     pa_1_exit_statuses_stay_in_their_partitions(TenTimes {} => JobPartitioned1step);
     pa_2_the_analyzer_sets_the_exit_statuses(Analyzed {} => JobPartitioned1stepExitStatusTest);
     pa_3_a_stop_reaches_every_partition(

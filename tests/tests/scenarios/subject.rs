@@ -32,6 +32,23 @@ impl Subject {
         Self::in_memory(J::definition())
     }
 
+    /// Plays a scenario with a worker that shares nothing with it but the repository and Temporal.
+    #[cfg(all(feature = "temporal", feature = "postgres"))]
+    pub(crate) fn on_a_worker<J: Job>(job: J, scenario: fn(&Self)) {
+        use batch_core::remote::{Temporal, Worker};
+        use batch_tests::{Dialect, TestDatabase, TestTemporal};
+
+        let (database, server) = (TestDatabase::new(Dialect::Postgres), TestTemporal::in_memory());
+        let builder = Operator::builder().database(database.url());
+        let end =
+            || Self::on(builder.clone().temporal(Temporal::new(server.address())), J::definition());
+        let _worker = Worker::new(&end().operator).limit(4).start().unwrap();
+        scenario(&Self { presets: job.into_parameters().unwrap(), ..end() });
+
+        let rows = "SELECT COUNT(*) FROM BATCH_STEP_EXECUTION WHERE STEP_NAME LIKE '%:partition%'";
+        assert_eq!(database.numbers("SELECT COUNT(*) FROM BATCH_WORKER"), database.numbers(rows));
+    }
+
     fn in_memory(definition: JobDefinition) -> Self {
         Self::on(Operator::builder().database(":memory:"), definition)
     }

@@ -44,7 +44,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     fn after_commit(&mut self, records: u64) -> Result<()> {
         self.parts.algorithm.iter_mut().try_for_each(|algorithm| algorithm.end(self.step))?;
         // The collector's call at the end of the step stands for an empty last chunk.
-        if records > 0 { self.ledger.collect() } else { Ok(()) }
+        if records > 0 && !self.ledger.stores_collected() { self.ledger.collect() } else { Ok(()) }
     }
 
     /// An error at commit is never skipped. But if a deferred constraint raised it, a replay that
@@ -97,6 +97,9 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         }
         let mut gained = pending.counts;
         gained.commit = gained.commit.max(1);
+        if pending.records > 0 && self.ledger.stores_collected() {
+            self.ledger.collect_ahead(gained, position)?;
+        }
         self.ledger.commit(gained, &pending.skips, |state| {
             state.checkpoints = checkpoints;
             state.position = position;

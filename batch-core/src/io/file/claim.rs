@@ -68,7 +68,7 @@ pub(super) struct Claim {
 impl Claim {
     pub(super) fn take(destination: &Path, step: &StepContext) -> Result<Self> {
         static PROCESS: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
-        let owner = format!("{} {} {}", step.token(), step.execution_id(), *PROCESS);
+        let owner = format!("{} {} {}", step.token(), step.turn(), *PROCESS);
         let path = hidden(destination, "lock");
         // Another try is needed only when another claim is being taken at this moment.
         for attempt in 0..10 {
@@ -111,10 +111,7 @@ impl Claim {
 fn succeeds(step: &StepContext, holder: &str) -> bool {
     let mut words = holder.split(' ');
     words.next() == Some(step.token())
-        && words
-            .next()
-            .and_then(|id| id.parse().ok())
-            .is_some_and(|id: i64| id <= step.execution_id())
+        && words.next().and_then(|id| id.parse().ok()).is_some_and(|id: i64| id <= step.turn())
 }
 
 impl Drop for Claim {

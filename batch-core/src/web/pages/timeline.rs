@@ -45,7 +45,10 @@ pub(super) fn steps(seen: &Seen, all: &[StepExecution]) -> Markup {
         let Counts { read, write, filter, commit, rollback, .. } = step.counts;
         html! {
             tr.partition[step.is_partition()] {
-                td title={ (commit) " commits, " (rollback) " rollbacks" } { code { (name) } }
+                td title={ (commit) " commits, " (rollback) " rollbacks" } {
+                    code { (name) }
+                    @if let Some(worker) = &step.worker { " " span.quiet { "on " (parts::excerpt(worker)) } }
+                }
                 td {
                     @if status == BatchStatus::Started && step.progress.is_some() { (parts::progress(step)) }
                     @else { (badge(status)) }

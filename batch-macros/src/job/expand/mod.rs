@@ -9,6 +9,8 @@ mod graph;
 mod step;
 mod value;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use batch_model::Rules;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -42,6 +44,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
     let launch_name = job.launch_name.as_ref().map_or_else(|| name.clone(), syn::LitStr::value);
     let expander = Expander { job, mapper: None };
     let (rules, plan) = (expander.rules(), expander.plan());
+    let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(plan.to_string());
     let links = in_editor().then(|| graph::links(model));
     let graph = graph::graph(&batch_model::graph::Graph::of(model));
     let schedules = job.schedules.iter().map(|schedule| schedule.expand(&launch_name));
@@ -81,6 +84,7 @@ pub(super) fn job(job: &Declaration, warnings: &TokenStream) -> TokenStream {
                         parameters: ::std::vec![#(#definitions),*],
                         graph: || #graph,
                         schedules: || ::std::vec![#(#schedules),*],
+                        digest: #digest,
                         binder: |__binding| {
                             let mut __parameters = __private::Parameters::new(<Self as ::batch_core::Job>::definition(), __binding);
                             let __values = (#(#takes,)*);

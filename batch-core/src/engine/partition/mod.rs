@@ -2,23 +2,29 @@
 //!
 //! The plan is committed before any partition starts, and a restart runs what is left of it.
 
+pub(super) mod one;
+#[cfg(feature = "temporal")]
+mod remote;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{anyhow, ensure};
 
+use self::one::{Ended, Partition, earlier};
 use super::failure::{Failure, catching};
 use super::ledger::Ledger;
-use super::step::{Part, run_step};
 use super::threads::{cores, spawn_scoped};
 use super::work::{Body, Outputs, Reached};
-use super::{AnyAnalyzer, Partitioning, Run, StepPlan};
-use crate::artifact::{Listener, PartitionReducer, Saved, StepData, StepInfo, per_partition_name};
+use super::{AnyAnalyzer, Partitioning, StepPlan};
+use crate::artifact::{Listener, PartitionReducer, Saved, per_partition_name};
 use crate::execution::partition_name;
 use crate::repository::StepState;
 use crate::{BatchStatus, Counts, Result, StepContext, StepExecution};
 
 const MOST_THREADS: usize = 1024;
+/// How many partitions are with the workers at once, unless the step says.
+const WITH_WORKERS: usize = 256;
 /// Collectors wait when the analyzer is this many messages behind.
 const MESSAGES_IN_FLIGHT: usize = 1024;
 
@@ -35,18 +41,9 @@ struct NoReducer;
 
 impl PartitionReducer for NoReducer {}
 
-/// What came of one partition.
-struct Ended {
-    execution: StepExecution,
-    data: StepData,
-    totals: Counts,
-    /// It completed in an earlier execution.
-    passed_over: bool,
-}
-
 enum Message {
     Data(Saved),
-    Ended(usize, Box<Result<Ended>>),
+    Ended(usize, Box<Result<Option<Ended>>>),
 }
 
 impl<'a> Manager<'a> {
@@ -93,7 +90,8 @@ impl<'a> Manager<'a> {
 
         let count = plan.partitions.len();
         let stated = self.partitioning.threads.map(usize::from).or(plan.threads.filter(|&n| n > 0));
-        let threads = stated.unwrap_or(if ledger.is_safe() { cores() } else { count });
+        let here = if ledger.run.workers.is_some() { WITH_WORKERS } else { cores() };
+        let threads = stated.unwrap_or(if ledger.is_safe() { here } else { count });
         ledger.commit(Counts::default(), &[], |state| {
             (state.plan, state.plan_token) = (Some(plan.partitions), Some(token));
         })?;
@@ -105,7 +103,8 @@ impl<'a> Manager<'a> {
         let values = ledger.state.plan.clone().unwrap_or_default();
         let token = ledger.state.plan_token.clone().unwrap_or_default();
         let (parent, next) = (&*ledger.step.info, AtomicUsize::new(0));
-        let partitions = Partitions { run: ledger.run, plan: self.plan, parent, token, threads };
+        let (run, plan, token) = (ledger.run, self.plan, token.as_str());
+        run.workers.iter().try_for_each(|workers| workers.begin(&parent.job))?;
         let mut ended: Vec<Option<Result<Ended>>> = values.iter().map(|_| None).collect();
         let mut analyzed = Ok(());
 
@@ -115,8 +114,10 @@ impl<'a> Manager<'a> {
             while !parent.stop.is_pending() {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(value) = values.get(index) else { break };
-                let end =
-                    catching(|| partitions.run(index, value, &|data| send(Message::Data(data))));
+                let (job, step, parent) = (&parent.job, &*parent.name, parent.execution_id);
+                let partition =
+                    Partition { run, plan, job, step, parent, token, index, value, peers: threads };
+                let end = catching(|| partition.run(&|data| send(Message::Data(data))));
                 send(Message::Ended(index, end.into()));
             }
         };
@@ -131,9 +132,9 @@ impl<'a> Manager<'a> {
                     analyzed = catching(|| self.analyze(&message, ledger));
                 }
                 if let Message::Ended(index, end) = message {
-                    let ran = end.iter().filter(|end| !end.passed_over);
+                    let ran = end.iter().flatten().filter(|end| !end.passed_over);
                     ran.for_each(|end| ledger.count(end.execution.counts));
-                    ended[index] = Some(*end);
+                    ended[index] = end.transpose();
                 }
             }
         });
@@ -150,7 +151,7 @@ impl<'a> Manager<'a> {
         match message {
             Message::Data(data) => analyzer.data(data, ledger.step)?,
             Message::Ended(_, end) => {
-                for Ended { execution, .. } in end.iter().filter(|end| !end.passed_over) {
+                for Ended { execution, .. } in end.iter().flatten().filter(|end| !end.passed_over) {
                     let exit_status = execution.exit_status.as_deref().unwrap_or_default();
                     analyzer.status(execution.status, exit_status, ledger.step)?;
                 }
@@ -189,51 +190,6 @@ impl Body for Manager<'_> {
     }
 }
 
-/// What is needed to run any one partition of a step.
-struct Partitions<'a> {
-    run: &'a Run,
-    plan: &'a StepPlan,
-    parent: &'a StepInfo,
-    token: String,
-    threads: usize,
-}
-
-impl Partitions<'_> {
-    fn run(&self, index: usize, value: &Saved, send: &dyn Fn(Saved)) -> Result<Ended> {
-        let (run, parent) = (self.run, self.parent);
-        let state = match earlier(run, parent, index, &self.token)? {
-            Some((execution, state)) if execution.status == BatchStatus::Completed => {
-                return Ok(Ended {
-                    execution,
-                    data: state.data,
-                    totals: state.totals,
-                    passed_over: true,
-                });
-            }
-            Some((_, state)) => state,
-            None => StepState { plan_token: Some(self.token.clone()), ..StepState::new() },
-        };
-        let (value, peers) = (value.clone(), self.threads);
-        let part = Part { index, value, parent: parent.execution_id, peers, send };
-        let (execution, state) =
-            run_step(run, &parent.job.branch(), &parent.name, self.plan, state, Some(part))?;
-        Ok(Ended { execution, data: state.data, totals: state.totals, passed_over: false })
-    }
-}
-
-/// A partition's latest execution under the plan that `token` names.
-fn earlier(
-    run: &Run,
-    parent: &StepInfo,
-    index: usize,
-    token: &str,
-) -> Result<Option<(StepExecution, StepState)>> {
-    let name = partition_name(&parent.name, index);
-    let earlier = run.repository.earlier_step(parent.job.instance_id(), &name)?;
-    let of_this_plan = earlier.filter(|step| step.state.plan_token.as_deref() == Some(token));
-    Ok(of_this_plan.map(|step| (step.execution, step.state)))
-}
-
 /// JSR-352's restart: the old count stands, and each index takes the new plan's properties.
 fn with_new_properties(
     saved: Vec<Saved>,
@@ -248,7 +204,8 @@ fn with_new_properties(
         if let Some(new) = new.next().filter(|new| !is_blank(new)) {
             return Ok(new);
         }
-        let earlier = earlier(ledger.run, &ledger.step.info, index, token)?;
+        let name = partition_name(ledger.step.name(), index);
+        let earlier = earlier(ledger.run, ledger.step.job(), &name, token)?;
         let completed = earlier.is_some_and(|(step, _)| step.status == BatchStatus::Completed);
         ensure!(
             completed || is_blank(&old),
