@@ -23,13 +23,16 @@ pub(super) fn durations(visit: &Visit, recent: &[Seen]) -> Markup {
     let longest = ended.iter().map(|(_, millis)| *millis).max().unwrap_or(0).max(2);
     html! {
         .chart {
-            .scale aria-hidden="true" { span { (length(longest)) } span { (length(longest / 2)) } span { "0" } }
+            .scale aria-hidden="true" {
+                span { (length(longest)) } span { (length(longest / 2)) } span { "0" }
+            }
             .bars {
                 @for (execution, millis) in &ended {
                     @let status = execution.status.as_str().to_lowercase();
                     @let about = format!("#{}: {status} after {}", execution.id, length(*millis));
                     // The table of executions is the way for the keyboard.
-                    a class=(status) href=(visit.execution(execution.id)) title=(about) aria-label=(about)
+                    a class=(status) href=(visit.execution(execution.id)) title=(about)
+                        aria-label=(about)
                         tabindex="-1" style={ "height:" (100 * millis.max(&0) / longest) "%" } {}
                 }
             }

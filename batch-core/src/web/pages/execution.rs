@@ -73,11 +73,17 @@ pub(super) fn execution(
             @if at_work {
                 form.buttons.end method="post" action={ (visit.execution(id)) "/stop" } {
                     (unless_allowed(visit, "stop it"))
-                    button #stop disabled[!visit.may_act() || execution.status == BatchStatus::Stopping] { "Stop" }
+                    button #stop
+                        disabled[!visit.may_act() || execution.status == BatchStatus::Stopping] {
+                        "Stop"
+                    }
                 }
             }
             @if let Some(newer) = newer {
-                span.end { "Restarted as " (execution_link(visit, newer.id)) " " (parts::badge(newer.status)) }
+                span.end {
+                    "Restarted as " (execution_link(visit, newer.id)) " "
+                    (parts::badge(newer.status))
+                }
             }
         }
         (facts(visit, &seen, &attempts))
@@ -104,8 +110,13 @@ fn facts(visit: &Visit, seen: &Seen, attempts: &[JobExecution]) -> Markup {
         dl.facts #facts data-region {
             div { dt { "Started" } dd { (time(it.created_at)) } }
             @if let Some(ended) = it.ended_at { div { dt { "Ended" } dd { (time(ended)) } } }
-            div { dt { @if parts::is_at_work(seen) { "Running for" } @else { "Took" } } dd { (parts::took(seen)) } }
-            @if let Some(exit) = it.exit_status.as_ref().filter(|exit| exit.parse().ok() != Some(it.status)) {
+            div {
+                dt { @if parts::is_at_work(seen) { "Running for" } @else { "Took" } }
+                dd { (parts::took(seen)) }
+            }
+            @if let Some(exit) = it.exit_status.as_ref()
+                .filter(|exit| exit.parse().ok() != Some(it.status))
+            {
                 div { dt { "Exit status" } dd { (parts::excerpt(exit)) } }
             }
             div { dt { "Instance" } dd { (it.instance_id) } }
@@ -114,7 +125,12 @@ fn facts(visit: &Visit, seen: &Seen, attempts: &[JobExecution]) -> Markup {
                     dt { "Attempts" }
                     dd {
                         @for other in attempts.iter().rev() {
-                            @if other.id == it.id { "#" (it.id) } @else { (execution_link(visit, other.id)) } " "
+                            @if other.id == it.id {
+                                "#" (it.id)
+                            } @else {
+                                (execution_link(visit, other.id))
+                            }
+                            " "
                         }
                     }
                 }

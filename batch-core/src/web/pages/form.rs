@@ -66,18 +66,30 @@ pub(super) fn field(
             }
             @if type_name == "bool" && !secret {
                 select id=(id) name=(id) required[required] aria-describedby=(help) {
-                    option value="" { @if let Some(it) = &otherwise { (it) " (" (if earlier.is_some() { "as before" } else { "default" }) ")" } }
-                    @for option in ["true", "false"] { option selected[value == Some(option)] { (option) } }
+                    option value="" {
+                        @if let Some(it) = &otherwise {
+                            (it) " (" (if earlier.is_some() { "as before" } else { "default" }) ")"
+                        }
+                    }
+                    @for option in ["true", "false"] {
+                        option selected[value == Some(option)] { (option) }
+                    }
                 }
             } @else {
-                input id=(id) name=(id) type=(kind) step=[step] value=[value] placeholder=[&otherwise]
-                    required[required] aria-describedby=(help) spellcheck="false" autocapitalize="off"
+                input id=(id) name=(id) type=(kind) step=[step] value=[value]
+                    placeholder=[&otherwise] required[required] aria-describedby=(help)
+                    spellcheck="false" autocapitalize="off"
                     autocomplete=(if secret { "new-password" } else { "off" });
             }
             small id=(help) {
                 (about) " "
-                @if secret { "Never stored. Left empty, it is the server's " code { (secrets::variable(name)) } "." }
-                @if let ("date", Some(date)) = (kind, &otherwise) { "Left empty, it is " (date) "." }
+                @if secret {
+                    "Never stored. Left empty, it is the server's "
+                    code { (secrets::variable(name)) } "."
+                }
+                @if let ("date", Some(date)) = (kind, &otherwise) {
+                    "Left empty, it is " (date) "."
+                }
             }
         }
     }

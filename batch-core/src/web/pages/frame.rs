@@ -16,7 +16,8 @@ use crate::web::visit::{Visit, encode};
 use crate::web::{Access, Web};
 
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' \
-    viewBox='0 0 16 16'%3E%3Cpath fill='%230969da' d='M1 2h9v3H1zM4 6.5h9v3H4zM7 11h8v3H7z'/%3E%3C/svg%3E";
+    viewBox='0 0 16 16'%3E%3Cpath fill='%230969da' \
+    d='M1 2h9v3H1zM4 6.5h9v3H4zM7 11h8v3H7z'/%3E%3C/svg%3E";
 
 /// How often the script fetches the page again, and swaps each `data-region` that has changed.
 #[derive(Clone, Copy, PartialEq)]
@@ -63,17 +64,22 @@ pub(super) fn page(visit: &Visit, title: &str, refresh: Refresh, main: Markup) -
                     @if may_read {
                         nav aria-label="Sections" {
                             @for (path, name) in sections {
-                                a href=(visit.link(path)) aria-current=[(path == section).then_some("page")] {
+                                a href=(visit.link(path))
+                                    aria-current=[(path == section).then_some("page")] {
                                     (name)
                                 }
                             }
                         }
                     }
                     @if visit.access == Access::Read {
-                        span.who { "Read-only" @if visit.can_sign_in { " · " (sign_in_link(visit)) } }
+                        span.who {
+                            "Read-only" @if visit.can_sign_in { " · " (sign_in_link(visit)) }
+                        }
                     }
                 }
-                p #stale role="status" hidden { "This page is out of date: the server does not answer." }
+                p #stale role="status" hidden {
+                    "This page is out of date: the server does not answer."
+                }
                 main #main data-refresh=[refresh.seconds()] { (main) }
                 @if may_read {
                     footer {

@@ -42,9 +42,13 @@ fn history(service: &Service, visit: &Visit, search: &Search) -> Answer {
             @if !found.items.is_empty() {
                 (parts::executions(visit, &found.items, true))
             } @else if job.is_empty() && status.is_empty() {
-                (empty("Nothing has run yet", html! { "Launch a job from the " a href=(visit.link("")) { "overview" } "." }))
+                (empty("Nothing has run yet", html! {
+                    "Launch a job from the " a href=(visit.link("")) { "overview" } "."
+                }))
             } @else {
-                (empty("No execution matches", html! { a href=(visit.link("executions")) { "Show all executions" } }))
+                (empty("No execution matches", html! {
+                    a href=(visit.link("executions")) { "Show all executions" }
+                }))
             }
             (pager([("Newest", search.cursor.map(|_| newest)), ("Older", older)]))
         }

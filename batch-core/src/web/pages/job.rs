@@ -71,13 +71,17 @@ fn job(service: &Service, visit: &Visit, name: &str, entered: &Entered) -> Answe
         header.title {
             div {
                 h1 { (name) }
-                p.quiet { (job.as_ref().map_or("Another program runs this job.", |job| job.about.trim())) }
+                p.quiet {
+                    (job.as_ref().map_or("Another program runs this job.", |job| job.about.trim()))
+                }
             }
         }
         @if let Some(job) = &job {
             .columns {
                 (launch_form(visit, job, entered))
-                .stack { (card("graph", "Graph", html! {}, parts::graph(&(job.graph)()))) (durations) }
+                .stack {
+                    (card("graph", "Graph", html! {}, parts::graph(&(job.graph)()))) (durations)
+                }
             }
         } @else {
             (durations)
@@ -97,8 +101,13 @@ fn launch_form(visit: &Visit, job: &JobDefinition, entered: &Entered) -> Markup 
                     @if job.parameters.is_empty() { p.quiet { "This job takes no parameters." } }
                     @for parameter in &job.parameters { (field(parameter, entered, None)) }
                     label.check {
-                        input type="checkbox" name="new" checked[entered.all("new").next().is_some()];
-                        span { "Start afresh" small { "Even if it has run with these parameters before." } }
+                        input type="checkbox" name="new"
+                            checked[entered.all("new").next().is_some()];
+                        span {
+                            "Start afresh" small {
+                                "Even if it has run with these parameters before."
+                            }
+                        }
                     }
                     .buttons { button.primary { "Launch" } (unless_allowed(visit, "launch it")) }
                 }

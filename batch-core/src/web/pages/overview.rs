@@ -44,8 +44,14 @@ fn overview(service: &Service, visit: &Visit) -> Answer {
     due.sort_by_key(|it| (it.problem.is_none(), it.overdue.or(it.next.first().copied())));
 
     let more = |total: usize, path: &str| {
-        html! { @if total > SHOWN { a href=(visit.link(path)) { (count((total - SHOWN) as u64)) " more" } } }
+        html! {
+            @if total > SHOWN {
+                a href=(visit.link(path)) { (count((total - SHOWN) as u64)) " more" }
+            }
+        }
     };
+    let more_troubled = more(troubles, "executions?status=FAILED,STOPPED");
+    let more_running = more(running.len(), "executions?status=STARTING,STARTED,STOPPING");
     let main = html! {
         header.title { h1 { "Overview" } }
         .tiles #tiles data-region {
@@ -59,9 +65,9 @@ fn overview(service: &Service, visit: &Visit) -> Answer {
                 }
             }
         }
-        (card("attention", "Need attention", more(troubles, "executions?status=FAILED,STOPPED"), attention(visit, &troubled)))
+        (card("attention", "Need attention", more_troubled, attention(visit, &troubled)))
         .columns {
-            (card("running", "Running", more(running.len(), "executions?status=STARTING,STARTED,STOPPING"), at_work(service, visit, &running)?))
+            (card("running", "Running", more_running, at_work(service, visit, &running)?))
             (card("due", "Due next", more(due.len(), "schedules"), coming(visit, &due)))
         }
         (card("jobs", "Jobs", html! {}, jobs(service, visit)?))
@@ -71,13 +77,17 @@ fn overview(service: &Service, visit: &Visit) -> Answer {
 
 fn headline(visit: &Visit, seen: &Seen) -> Markup {
     let it = &seen.execution;
-    html! { a.name href=(visit.execution(it.id)) { (it.launch_name) " " span.quiet { "#" (it.id) } } }
+    html! {
+        a.name href=(visit.execution(it.id)) { (it.launch_name) " " span.quiet { "#" (it.id) } }
+    }
 }
 
 fn attention(visit: &Visit, troubled: &[Seen]) -> Markup {
     html! {
         @if troubled.is_empty() {
-            (empty("All is well", html! { "An execution that fails or stops stays here until it is restarted or abandoned." }))
+            (empty("All is well", html! {
+                "An execution that fails or stops stays here until it is restarted or abandoned."
+            }))
         }
         ul.list {
             @for seen @ Seen { execution, .. } in troubled {
@@ -85,11 +95,14 @@ fn attention(visit: &Visit, troubled: &[Seen]) -> Markup {
                 li {
                     .line {
                         (headline(visit, seen)) (parts::status_of(seen))
-                        span.end.quiet { (relative(execution.ended_at.unwrap_or(execution.created_at))) }
+                        span.end.quiet {
+                            (relative(execution.ended_at.unwrap_or(execution.created_at)))
+                        }
                     }
                     code.detail {
                         @match cause {
-                            Some(cause) => (parts::excerpt(cause.trim_start_matches("caused by: "))),
+                            Some(cause) =>
+                                (parts::excerpt(cause.trim_start_matches("caused by: "))),
                             None => (parts::parameters_of(execution)),
                         }
                     }
@@ -106,13 +119,16 @@ fn at_work(service: &Service, visit: &Visit, running: &[Seen]) -> Answer<Markup>
         }
         ul.list {
             @for seen in running.iter().take(SHOWN) {
-                @let steps = with_partitions_added(service.operator.steps_and_partitions(seen.execution.id)?);
+                @let steps = service.operator.steps_and_partitions(seen.execution.id)?;
+                @let steps = with_partitions_added(steps);
                 li {
                     .line {
                         (headline(visit, seen)) (parts::status_of(seen))
                         span.end.quiet { (parts::took(seen)) }
                     }
-                    @for step in steps.iter().filter(|it| it.status.is_running() && !it.is_partition()) {
+                    @for step in steps.iter()
+                        .filter(|it| it.status.is_running() && !it.is_partition())
+                    {
                         .line.detail {
                             code { (step.name) } (parts::progress(step))
                             span.end { (count(step.counts.read)) " read" }
@@ -127,7 +143,9 @@ fn at_work(service: &Service, visit: &Visit, running: &[Seen]) -> Answer<Markup>
 fn coming(visit: &Visit, due: &[ScheduleStatus]) -> Markup {
     html! {
         @if due.is_empty() {
-            (empty("Nothing is due", html! { a href=(visit.link("schedules")) { "Schedules" } " run jobs at set times." }))
+            (empty("Nothing is due", html! {
+                a href=(visit.link("schedules")) { "Schedules" } " run jobs at set times."
+            }))
         }
         ul.list {
             @for it in due.iter().take(SHOWN) {
@@ -140,7 +158,9 @@ fn coming(visit: &Visit, due: &[ScheduleStatus]) -> Markup {
                             span.end.quiet { (relative(at)) }
                         }
                     }
-                    .detail { (parts::excerpt(it.problem.as_ref().or(it.words.as_ref()).map_or("", String::as_str))) }
+                    @if let Some(detail) = it.problem.as_ref().or(it.words.as_ref()) {
+                        .detail { (parts::excerpt(detail)) }
+                    }
                 }
             }
         }
@@ -168,10 +188,30 @@ fn jobs(service: &Service, visit: &Visit) -> Answer<Markup> {
             @let success = totals.iter().find(|total| total.status == BatchStatus::Completed);
             tr {
                 td.wide { (job_link(visit, name)) .detail { (about) } }
-                td { @if let Some(last) = last { (badge(last.status)) } @else { span.quiet { "none yet" } } }
-                td.minor { @if let Some(it) = success { (relative(it.last_end)) } @else { span.quiet { "never" } } }
-                td.minor.number { @if let Some(it) = success { (parts::length(it.millis / it.runs.max(1))) } @else { "–" } }
-                td.minor.number { (count(totals.iter().map(|total| total.runs.unsigned_abs()).sum())) }
+                td {
+                    @if let Some(last) = last {
+                        (badge(last.status))
+                    } @else {
+                        span.quiet { "none yet" }
+                    }
+                }
+                td.minor {
+                    @if let Some(it) = success {
+                        (relative(it.last_end))
+                    } @else {
+                        span.quiet { "never" }
+                    }
+                }
+                td.minor.number {
+                    @if let Some(it) = success {
+                        (parts::length(it.millis / it.runs.max(1)))
+                    } @else {
+                        "–"
+                    }
+                }
+                td.minor.number {
+                    (count(totals.iter().map(|total| total.runs.unsigned_abs()).sum()))
+                }
             }
         }
     };

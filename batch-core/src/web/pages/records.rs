@@ -33,14 +33,21 @@ pub(super) fn skips(
     let at = |start: u64| format!("{}?skips={start}#skips", visit.execution(id));
     let body = html! {
         @if found.is_empty() {
-            (empty("No skipped records", html! { "A record that a step's " code { "skip" } " rule passes over is listed here, with its cause." }))
+            (empty("No skipped records", html! {
+                "A record that a step's " code { "skip" }
+                " rule passes over is listed here, with its cause."
+            }))
         }
         ul.list {
             @for skip in found.iter().take(SKIPS as usize) {
                 li {
                     .line {
                         strong { "Item " (count(skip.item)) }
-                        @if let Some(place) = skip.place.as_ref().filter(|it| !skip.cause.contains(*it)) { span { (text::line(place)) } }
+                        @if let Some(place) = skip.place.as_ref()
+                            .filter(|it| !skip.cause.contains(*it))
+                        {
+                            span { (text::line(place)) }
+                        }
                         span.end.quiet { code { (skip.step) } " · " (skip.phase.as_str()) }
                     }
                     pre.detail { (text::lines(&skip.cause, "")) }
@@ -69,7 +76,10 @@ pub(super) fn log(
     let at = |start: u64| format!("{}?log={start}#log", visit.execution(id));
     let body = html! {
         @if lines.is_empty() {
-            (empty("No log lines", html! { "The " code { "tracing" } " events of the job are stored here, if the program has a " code { "LogLayer" } "." }))
+            (empty("No log lines", html! {
+                "The " code { "tracing" }
+                " events of the job are stored here, if the program has a " code { "LogLayer" } "."
+            }))
         } @else {
             ol.log {
                 @for line in &lines {
@@ -90,7 +100,11 @@ pub(super) fn log(
         ]))
     };
     let aside = html! {
-        @if total > LINES { span.quiet { "Lines " (count(start + 1)) " to " (count(start + LINES)) " of " (count(total)) } }
+        @if total > LINES {
+            span.quiet {
+                "Lines " (count(start + 1)) " to " (count(start + LINES)) " of " (count(total))
+            }
+        }
     };
     Ok(card("log", "Log", aside, body))
 }

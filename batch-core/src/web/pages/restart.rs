@@ -73,14 +73,20 @@ pub(super) fn form(
                 @if let Some(refusal) = &entered.refusal { (problem(refusal)) }
                 fieldset disabled[!visit.may_act()] {
                     @match preview {
-                        _ if job.is_none() => p.quiet { "Only a program that has this job can restart it." },
+                        _ if job.is_none() => p.quiet {
+                            "Only a program that has this job can restart it."
+                        },
                         Ok(steps) => (plan(&steps, entered)),
                         Err(error) => p.quiet { (Failure::from(error).message) },
                     }
                     @if !changeable.is_empty() {
                         details open[needs_parameters || entered.refusal.is_some()] {
                             summary { "Change parameters" }
-                            .fields { @for it in changeable { (field(it, entered, execution.parameter(it.name))) } }
+                            .fields {
+                                @for it in changeable {
+                                    (field(it, entered, execution.parameter(it.name)))
+                                }
+                            }
                         }
                     }
                     .buttons {
@@ -110,7 +116,9 @@ fn plan(steps: &[StepPreview], entered: &Entered) -> Markup {
                 li.line {
                     code { (it.step) }
                     span { (it.action) @if it.conditional { ", if the job gets there" } }
-                    @if !is_partition(it) && !matches!(it.action, StepAction::Run | StepAction::OverStartLimit) {
+                    @if !is_partition(it)
+                        && !matches!(it.action, StepAction::Run | StepAction::OverStartLimit)
+                    {
                         label.check.end {
                             input type="checkbox" name="redo" value=(it.step)
                                 checked[entered.all("redo").any(|step| step == it.step)];

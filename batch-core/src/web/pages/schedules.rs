@@ -49,7 +49,9 @@ fn schedules(service: &Service, visit: &Visit, paging: &Paging) -> Answer {
     let main = html! {
         header.title {
             h1 { "Schedules" }
-            @if !found.items.is_empty() { span.end { (unless_allowed(visit, "pause or resume them")) } }
+            @if !found.items.is_empty() {
+                span.end { (unless_allowed(visit, "pause or resume them")) }
+            }
         }
         #clock data-region {
             @if found.items.iter().any(|it| it.overdue.is_some() && it.problem.is_none()) {
@@ -72,7 +74,8 @@ fn schedules(service: &Service, visit: &Visit, paging: &Paging) -> Answer {
                 ("Next", found.next.map(|cursor| format!("{first}?cursor={cursor}"))),
             ]))
         }
-        (card("fires", "Last fires", html! {}, fires(visit, &service.scheduler.fires(None, 0, FIRES)?)))
+        (card("fires", "Last fires", html! {},
+            fires(visit, &service.scheduler.fires(None, 0, FIRES)?)))
     };
     Ok(page(visit, "Schedules", Refresh::Slowly, main))
 }
@@ -90,15 +93,26 @@ fn schedule(visit: &Visit, it: &ScheduleStatus) -> Markup {
         li.schedule {
             div {
                 .line { strong { (text::line(&it.name)) } (badge(state)) }
-                @if let Some(words) = &it.words { .detail { (job_link(visit, &it.task)) " · " (words) } }
-                @if let Some(schedule) = &it.schedule { code.detail { (parts::pairs(schedule.parameters.iter())) } }
+                @if let Some(words) = &it.words {
+                    .detail { (job_link(visit, &it.task)) " · " (words) }
+                }
+                @if let Some(schedule) = &it.schedule {
+                    code.detail { (parts::pairs(schedule.parameters.iter())) }
+                }
                 @if let Some(problem) = &it.problem { (parts::problem(problem)) }
             }
             dl.facts {
-                div { dt { "Next" } dd { @if let Some(next) = it.next.first() { (relative(*next)) } @else { "–" } } }
-                div { dt { "Last" } dd { @if let Some(last) = &it.last { (badge(last.outcome)) } @else { "–" } } }
+                div {
+                    dt { "Next" }
+                    dd { @if let Some(next) = it.next.first() { (relative(*next)) } @else { "–" } }
+                }
+                div {
+                    dt { "Last" }
+                    dd { @if let Some(last) = &it.last { (badge(last.outcome)) } @else { "–" } }
+                }
             }
-            form method="post" action=(visit.link(&format!("schedules/{}/{action}", encode(&it.name)))) {
+            form method="post"
+                action=(visit.link(&format!("schedules/{}/{action}", encode(&it.name)))) {
                 button disabled[!visit.may_act()] aria-label={ (label) " " (it.name) } { (label) }
             }
         }

@@ -43,6 +43,8 @@ pub(super) fn steps(seen: &Seen, all: &[StepExecution]) -> Markup {
         let is_lost = seen.process_died && step.ended_at.is_none();
         let status = if is_lost { BatchStatus::Failed } else { step.status };
         let Counts { read, write, filter, commit, rollback, .. } = step.counts;
+        let items = ["read", "written", "filtered", "skipped"];
+        let items = items.into_iter().zip([read, write, filter, step.counts.skipped()]);
         html! {
             tr.partition[step.is_partition()] {
                 td title={ (commit) " commits, " (rollback) " rollbacks" } {
@@ -50,20 +52,27 @@ pub(super) fn steps(seen: &Seen, all: &[StepExecution]) -> Markup {
                     @if let Some(worker) = &step.worker { " " span.quiet { "on " (parts::excerpt(worker)) } }
                 }
                 td {
-                    @if status == BatchStatus::Started && step.progress.is_some() { (parts::progress(step)) }
+                    @if status == BatchStatus::Started && step.progress.is_some() {
+                        (parts::progress(step))
+                    }
                     @else { (badge(status)) }
-                    @if let Some(exit) = step.exit_status.as_ref().filter(|it| *it != status.as_str()) {
+                    @if let Some(exit) = step.exit_status.as_ref()
+                        .filter(|it| *it != status.as_str())
+                    {
                         " " code.quiet { (parts::excerpt(exit)) }
                     }
                 }
-                @for (label, number) in [("read", read), ("written", write), ("filtered", filter), ("skipped", step.counts.skipped())] {
+                @for (label, number) in items {
                     td.number.quiet[number == 0] data-label=(label) { (count(number)) }
                 }
-                td.number.took { @if is_lost { "–" } @else { (text::duration(step.started_at, step.ended_at)) } }
+                td.number.took {
+                    @if is_lost { "–" } @else { (text::duration(step.started_at, step.ended_at)) }
+                }
                 td.track {
                     div title={ "From " (parts::local(step.started_at, "%T")) } {
                         span class=(status.as_str().to_lowercase())
-                            style=(format!("left:{:.1}%;width:{:.1}%", from.min(99.0), to - from)) {}
+                            style=(format!("left:{:.1}%;width:{:.1}%", from.min(99.0),
+                                to - from)) {}
                     }
                 }
             }
@@ -75,7 +84,9 @@ pub(super) fn steps(seen: &Seen, all: &[StepExecution]) -> Markup {
             @let (listed, left_out) = partitions(all, &step.name);
             @for (index, partition) in listed { (row(partition, &format!("partition{index}"))) }
             @if left_out > 0 {
-                tr.partition { td.quiet colspan="8" { "and " (count(left_out as u64)) " more partitions" } }
+                tr.partition {
+                    td.quiet colspan="8" { "and " (count(left_out as u64)) " more partitions" }
+                }
             }
         }
     };
