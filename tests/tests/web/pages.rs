@@ -84,7 +84,10 @@ fn buttons_stop_abandon_pause_and_resume() {
     site.launch_slow("slow.csv");
     site.page("/executions/1").has("<progress value=").has("data-refresh=\"1\"");
     submit(&site, "/executions/1/stop", "").is(303);
-    site.ends(1, "STOPPED");
+    // The whole file fits the reader's buffer, and is not done for that.
+    let step = site.ends(1, "STOPPED")["steps"][0].take();
+    let share = step["position"].as_f64().unwrap() / 20_000.0;
+    assert!((step["progress"].as_f64().unwrap() - share).abs() < 0.05, "{step}");
     submit(&site, "/executions/1/abandon", "").is(303);
     site.ends(1, "ABANDONED");
 

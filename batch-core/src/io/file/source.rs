@@ -31,6 +31,8 @@ pub(crate) struct Source {
     pub(super) records: Records,
     file: Option<Arc<File>>,
     file_offset: u64,
+    /// How much text the bytes before `file_offset` have given.
+    filled: u64,
     rest: Rest,
     encoding: &'static Encoding,
     /// Where framing goes on in the window.
@@ -51,6 +53,7 @@ impl Source {
             records,
             file: None,
             file_offset: 0,
+            filled: 0,
             rest: Rest::Ended,
             encoding: UTF_8,
             scanned: 0,
@@ -67,7 +70,7 @@ impl Source {
     ) -> Result<()> {
         self.records.discard(self.records.window.bytes.len());
         self.records.window.begin_file();
-        (self.records.path, self.scanned, self.file_offset) = (path.into(), 0, 0);
+        (self.records.path, self.scanned, self.file_offset, self.filled) = (path.into(), 0, 0, 0);
 
         let file = Arc::new(File::open(path).map_err(|error| self.unreadable(&error))?);
         self.file = Some(file.clone());
@@ -170,9 +173,11 @@ impl Source {
         self.has_ended() && self.unscanned().is_empty()
     }
 
-    /// How many of the file's own bytes are read, or close to it.
+    /// How many of the file's own bytes lie before the next record, or close to it.
     pub(super) fn file_offset(&self) -> u64 {
-        self.file_offset
+        let next = self.records.unread.front().map_or(self.scanned, |record| record.start);
+        let ahead = (self.records.window.bytes.len() - next) as f64 / self.filled.max(1) as f64;
+        self.file_offset.saturating_sub((ahead * self.file_offset as f64) as u64)
     }
 
     #[inline]
@@ -196,11 +201,13 @@ impl Source {
         match &mut self.rest {
             Rest::Unread(input) => {
                 self.records.window.bytes.reserve(wanted);
+                let before = self.records.window.bytes.len();
                 match input.take(wanted as u64).read_to_end(&mut self.records.window.bytes) {
                     Ok(read) if read < wanted => self.rest = Rest::Ended,
                     Ok(_) => {}
                     Err(error) => self.rest = Rest::Failed(error),
                 }
+                self.filled += (self.records.window.bytes.len() - before) as u64;
                 // A pipe has no position, and so no progress.
                 self.file_offset = self
                     .file
