@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 
 use super::history::utc;
-use super::totals::{ITEMS, Items, add_items, items_by_step};
+use super::totals::{ITEMS, ItemColumns, Items, add_items, items_by_step};
 use super::{RUNNING, Repository};
 use crate::database::sql;
 use crate::{BatchStatus, Result};
@@ -54,7 +54,7 @@ impl Repository {
              JOIN BATCH_STEP_EXECUTION S ON S.JOB_EXECUTION_ID = E.JOB_EXECUTION_ID
              WHERE E.STATUS IN {RUNNING} ORDER BY 1, 2"
         ));
-        let rows: Vec<(i64, Option<String>, String, (i64, i64, i64, i64))> =
+        let rows: Vec<(i64, Option<String>, String, ItemColumns)> =
             self.read(|connection| Ok(query.load(connection)?))?;
         let mut totals = BTreeMap::new();
         for rows in rows.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1)) {

@@ -17,6 +17,8 @@ use crate::{BatchStatus, Result};
 pub(super) const ITEMS: &str = "S.READ_COUNT, S.FILTER_COUNT, S.WRITE_COUNT,
     S.READ_SKIP_COUNT + S.PROCESS_SKIP_COUNT + S.WRITE_SKIP_COUNT";
 
+pub(super) type ItemColumns = (i64, i64, i64, i64);
+
 /// How many items were read, filtered, written and skipped.
 pub(crate) type Items = [i64; 4];
 
@@ -36,7 +38,7 @@ pub(super) fn add(
         "SELECT S.STEP_NAME, S.STATUS, S.START_TIME, S.END_TIME, {ITEMS}
          FROM BATCH_STEP_EXECUTION S WHERE S.JOB_EXECUTION_ID = ? ORDER BY S.STEP_NAME"
     ));
-    let steps: Vec<(String, String, DateTime, Option<DateTime>, (i64, i64, i64, i64))> =
+    let steps: Vec<(String, String, DateTime, Option<DateTime>, ItemColumns)> =
         steps.bind(execution).load(connection)?;
     let mut items = items_by_step(steps.iter().map(|step| (step.0.as_str(), step.4.into())));
 
