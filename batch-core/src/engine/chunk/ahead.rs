@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use anyhow::anyhow;
+use crossbeam_channel::{Receiver, Sender};
 
 use super::worker::{Attempt, Workshop};
 use crate::artifact::{ItemProcessor, Origin};
@@ -34,14 +35,15 @@ impl<P: ItemProcessor> Copy for Concurrent<P> {}
 impl<P: ItemProcessor<In: Send, Out: Send> + 'static> Default for Concurrent<P> {
     fn default() -> Self {
         Self(|workshop, calls, step| {
+            let turns = Turns::new(calls);
             let worker = |_| {
-                let own = workshop.clone();
+                let (own, turns) = (workshop.clone(), turns.clone());
                 workshop.worker(step, move |tasks, processor, step| {
-                    serve(&own, &tasks, processor, step)
+                    serve(&own, &tasks, &turns, processor, step)
                 })
             };
             let pool = Pool::start((0..calls).map(worker))?;
-            Ok(Box::new(Calls { pool, out: VecDeque::new(), most: calls * QUEUED_PER_CALL }))
+            Ok(Box::new(Calls { pool, turns, out: VecDeque::new(), most: calls * QUEUED_PER_CALL }))
         })
     }
 }
@@ -64,10 +66,12 @@ impl<P: ItemProcessor> Concurrent<P> {
 fn serve<P: ItemProcessor + 'static>(
     workshop: &Workshop<P>,
     tasks: &Tasks<P::In, Attempt<P::In, P::Out>>,
+    turns: &Turns,
     mut processor: Result<&mut P>,
     step: &StepContext,
 ) {
     tasks.serve(|item| {
+        let _turn = turns.take();
         let attempt = catching::<_, Error>(|| match &mut processor {
             Ok(processor) => Ok(workshop.attempt(processor, item, step, None)),
             Err(error) => Err(Fatal::wrap(anyhow!("{error:#}"))),
@@ -79,10 +83,38 @@ fn serve<P: ItemProcessor + 'static>(
     });
 }
 
+/// Keeps to the step's `concurrency`, although a retry runs on the step's thread, beside the workers.
+#[derive(Clone)]
+struct Turns(Sender<()>, Receiver<()>);
+
+/// The right to make one call.
+pub(super) struct Turn(Receiver<()>);
+
+impl Turns {
+    fn new(calls: usize) -> Self {
+        let (taken, returned) = crossbeam_channel::bounded(calls);
+        Self(taken, returned)
+    }
+
+    fn take(&self) -> Turn {
+        self.0.send(()).unwrap_or_default();
+        Turn(self.1.clone())
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.0.recv().unwrap_or_default();
+    }
+}
+
 /// The calls that are under way, without the `Send` bounds that starting them took.
 pub(super) trait Ahead<In, Out> {
     /// Starts a call, and returns how many may be out at once.
     fn submit(&mut self, number: u64, origin: Origin, item: In) -> usize;
+
+    /// Waits until the step's own thread may make a call.
+    fn turn(&self) -> Turn;
 
     /// Waits for the oldest call, if more than `most` are out.
     fn next_beyond(&mut self, most: usize) -> Result<Option<Settled<In, Out>>>;
@@ -90,6 +122,7 @@ pub(super) trait Ahead<In, Out> {
 
 struct Calls<In, Out> {
     pool: Pool<In, Attempt<In, Out>>,
+    turns: Turns,
     out: VecDeque<(u64, Origin)>,
     most: usize,
 }
@@ -99,6 +132,10 @@ impl<In, Out> Ahead<In, Out> for Calls<In, Out> {
         self.pool.submit(item);
         self.out.push_back((number, origin));
         self.most
+    }
+
+    fn turn(&self) -> Turn {
+        self.turns.take()
     }
 
     fn next_beyond(&mut self, most: usize) -> Result<Option<Settled<In, Out>>> {

@@ -88,7 +88,10 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             let mend =
                 self.process_failed(failed, number, origin(), attempt.input.as_ref(), attempts)?;
             match (mend, attempt.input) {
-                (Mend::Repeat, Some(input)) => attempt = self.attempt(input)?,
+                (Mend::Repeat, Some(input)) => {
+                    let _turn = self.ahead.as_ref().map(|ahead| ahead.turn());
+                    attempt = self.attempt(input)?;
+                }
                 _ => return Ok(()),
             }
             attempts += 1;
