@@ -20,4 +20,22 @@ job! {
     }
 }
 
+#[partition_collector]
+fn count_orders() -> u32 {
+    1
+}
+
+#[partition_analyzer(analyze_data)]
+fn note_names(_name: String) {}
+
+job! {
+    job CollectedData {
+        step copy {
+            reader: NoOrders,
+            writer: SaveOrders,
+            partition: { partitions: 2, collector: CountOrders, analyzer: NoteNames },
+        }
+    }
+}
+
 fn main() {}

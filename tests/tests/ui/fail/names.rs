@@ -37,6 +37,11 @@ job! {
     job SecretInPlan(#[secret] #[name = "api.key"] key: String) {
         step a { batchlet: Work, partition: { properties: { 0: { url: format!("/v1?key={key}") } } } }
     }
+
+    job ForgottenFormat(day: String) {
+        step a -> b { batchlet: Greet { name: "out-{day}.csv" } }
+        step b { batchlet: Greet { name: ("out-{day}.csv") } }
+    }
 }
 
 fn main() {}

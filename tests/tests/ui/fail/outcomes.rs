@@ -18,4 +18,12 @@ job! {
     }
 }
 
+#[derive(ExitStatus)]
+enum ReturnCode {
+    #[exit_status("RC4")]
+    Warning,
+    #[exit_status = 8]
+    Error,
+}
+
 fn main() {}
