@@ -24,6 +24,7 @@ pages! {
     sql: "docs/sql.md",
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
+    tutorial: "docs/tutorial.md",
 }
 
 #[cfg(feature = "web")]
