@@ -145,3 +145,13 @@ fn origin_gives_the_line_and_the_record() -> Result<()> {
     assert_eq!(reader.progress().fraction, Some(1.0));
     Ok(())
 }
+
+#[test]
+fn a_packed_file_is_named_for_what_it_is_and_not_blamed_on_its_encoding() {
+    assert_fails(
+        read(gzip("1\n"), LineReader::<String>::new),
+        "fatal: cannot read in: it holds gzip",
+    );
+    let workbook = read(b"PK\x03\x04\x14\0\x9c", CsvReader::<Order>::new);
+    assert_fails(workbook, "fatal: cannot read in: it is a ZIP archive or an .xlsx workbook");
+}

@@ -16,6 +16,13 @@ use crate::{Error, Fatal, Result, anyhow};
 /// How much is read at a time.
 const STRIDE: usize = 256 << 10;
 
+/// Files that are often taken for text, which would otherwise be blamed on their encoding.
+const NOT_TEXT: [(&[u8], &str); 3] = [
+    (b"\x1f\x8b\x08", "it holds gzip data; only a name that ends in `.gz` is decompressed, once"),
+    (b"PK\x03\x04", "it is a ZIP archive or an .xlsx workbook; unpack it, or save it as text"),
+    (b"\xd0\xcf\x11\xe0", "it is an .xls workbook or another Office file; save it as text"),
+];
+
 /// How a format wants its bytes.
 #[derive(Clone, Copy)]
 pub(crate) enum Charset {
@@ -82,6 +89,10 @@ impl Source {
             .take(256)
             .read_to_end(&mut start)
             .map_err(|error| self.unreadable(&error))?;
+
+        if let Some((_, kind)) = NOT_TEXT.iter().find(|(mark, _)| start.starts_with(mark)) {
+            return Err(self.unreadable(&io::Error::other(*kind)));
+        }
 
         let named = match charset {
             Charset::Declared(declared) => stated.or_else(|| declared(&start)),

@@ -103,6 +103,7 @@ impl TryFrom<Vec<String>> for Parameters {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<V: Serialize, const N: usize> IntoProperty<Parameters> for [(&str, V); N] {
     fn into_property(self) -> Option<Parameters> {
         Some(self.into_iter().fold(Parameters::new(), |all, (name, value)| all.with(name, value)))
