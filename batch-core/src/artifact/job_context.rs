@@ -32,6 +32,8 @@ pub(crate) struct JobInfo {
     pub(crate) stop: StopSignal,
     pub(crate) values: Mutex<JobValues>,
     pub(crate) ending: Mutex<Option<BatchStatus>>,
+    /// The job runs in another process, and these values are a copy.
+    pub(crate) is_remote: bool,
 }
 
 #[derive(Default)]
@@ -117,6 +119,11 @@ impl JobContext {
     /// Sets a value, which is stored when a step or the job next ends. This is for deciders and
     /// job listeners: in a step, [`StepContext::set`](super::StepContext::set) commits with the work.
     pub fn set<T: Serialize>(&self, key: Key<T>, value: &T) -> Result<()> {
+        anyhow::ensure!(
+            !self.info.is_remote,
+            "a partition on a worker cannot set `{}` on the job; use `step.set` and `per_partition`",
+            key.name
+        );
         let value = Saved::of(value)?;
         self.info.values.lock().set(key.name, value, None);
         Ok(())

@@ -190,6 +190,7 @@ impl Operator {
             stop: record.stop().clone(),
             values: Mutex::new(state.values),
             ending: Mutex::default(),
+            is_remote: false,
         });
         let (operator, id) = (self.clone(), record.id);
         JobHandle::spawn(id, permit, move || {

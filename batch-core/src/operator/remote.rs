@@ -94,6 +94,7 @@ impl Operator {
                 stop,
                 values: Mutex::new(values.clone()),
                 ending: Mutex::default(),
+                is_remote: true,
             })
         };
         Ok((run, plan, context))

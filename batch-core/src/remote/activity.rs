@@ -103,17 +103,17 @@ impl Runner {
     async fn attend(self: Arc<Self>, activity: &ActivityContext, task: Task) -> Result<()> {
         let stop = StopSignal::default();
         let (done, mut outcome) = tokio::sync::oneshot::channel();
-        let signal = stop.clone();
+        let (signal, mut cancelled) = (stop.clone(), false);
         engine::spawn("batch-partition", move || drop(done.send(self.run(&task, signal))))?;
         loop {
             tokio::select! {
                 outcome = &mut outcome => return outcome.context("its thread has panicked")?,
                 () = tokio::time::sleep(LOOK_EVERY) => activity.record_heartbeat(()).await?,
                 // The worker is shutting down, or Temporal has given the partition to another.
-                () = activity.cancelled(), if !stop.is_pending() => {
+                () = activity.cancelled(), if !cancelled => {
+                    cancelled = true;
                     let stop = stop.clone();
                     spawn_blocking(move || stop.request());
-                    tokio::time::sleep(Duration::from_millis(1)).await;
                 }
             }
         }

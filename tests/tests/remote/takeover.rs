@@ -188,6 +188,7 @@ fn set_rate(job: &JobContext) -> Result<()> {
 
 #[batchlet]
 fn apply_rate(step: &StepContext) -> Result<()> {
+    ensure!(step.job().set(RATE, &0).is_err(), "this would be lost, so it must be refused");
     step.set(SHARE, &(step.get(RATE)?.unwrap() * step.partition_index().unwrap()))
 }
 
