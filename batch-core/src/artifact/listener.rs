@@ -20,7 +20,8 @@ pub trait Listener {
     fn before_step(&mut self, step: &StepContext) -> Result<()> {
         Ok(())
     }
-    /// After the step's body, however it ended, and before its output is published.
+    /// After the step's body, however it ended, and before its output is published. Partitions
+    /// have published theirs by then.
     fn after_step(&mut self, step: &StepContext) -> Result<()> {
         Ok(())
     }

@@ -41,8 +41,9 @@ pub trait ItemReader {
         true
     }
 
-    /// Whether the `read` after a failed one tries the same record. If not, a retry replays
-    /// the chunk from its checkpoint.
+    /// Whether the `read` after a failed one tries the same record, given that the checkpoint
+    /// has not moved. If not, a retry replays the chunk. To tell, a step with `retry` asks for the
+    /// checkpoint before each read, unless this is `false`.
     fn repeats_failed_read(&self) -> bool {
         true
     }

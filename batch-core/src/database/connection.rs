@@ -38,8 +38,15 @@ pub(super) const BOUND_POSTGRES_LOCK_WAIT: &str =
 impl Connection {
     pub(super) fn open(location: &Location) -> Result<Self> {
         match location {
-            Location::File(path) => open_sqlite(&path.to_string_lossy()),
-            Location::Memory(name) => open_sqlite(&format!("file:/{name}?vfs=memdb")),
+            Location::File(path) => {
+                let mut sqlite = open_sqlite(&path.to_string_lossy())?;
+                use_write_ahead_log(&mut sqlite)?;
+                Ok(Self::Sqlite(sqlite))
+            }
+            Location::Source(path) => open_sqlite(&path.to_string_lossy()).map(Self::Sqlite),
+            Location::Memory(name) => {
+                open_sqlite(&format!("file:/{name}?vfs=memdb")).map(Self::Sqlite)
+            }
             #[cfg(feature = "postgres")]
             Location::Server(Dialect::Postgres, url) => {
                 Ok(Self::Postgres(diesel::PgConnection::establish(url)?))
@@ -123,15 +130,14 @@ impl Connection {
     }
 }
 
-fn open_sqlite(path: &str) -> Result<Connection> {
+fn open_sqlite(path: &str) -> Result<SqliteConnection> {
     let mut connection = SqliteConnection::establish(path)?;
     connection.batch_execute(&format!(
         "PRAGMA busy_timeout = {SQLITE_LOCK_WAIT_MS};
          PRAGMA synchronous = FULL;
          PRAGMA foreign_keys = ON"
     ))?;
-    use_write_ahead_log(&mut connection)?;
-    Ok(Connection::Sqlite(connection))
+    Ok(connection)
 }
 
 /// SQLite does not wait for the lock that this change needs, so first users can collide.

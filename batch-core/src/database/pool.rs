@@ -33,7 +33,21 @@ impl Database {
     ///
     /// Nothing is reached until a connection is needed.
     pub fn open(url: &str) -> Result<Self> {
-        let location = Location::parse(url)?;
+        Self::at(Location::parse(url)?, url)
+    }
+
+    /// The same for a database that is only read: a SQLite file is neither made nor changed.
+    pub(crate) fn open_source(url: &str) -> Result<Self> {
+        match Location::parse(url)? {
+            Location::File(path) => {
+                anyhow::ensure!(path.try_exists()?, "there is no database {}", path.display());
+                Self::at(Location::Source(path), url)
+            }
+            location => Self::at(location, url),
+        }
+    }
+
+    fn at(location: Location, url: &str) -> Result<Self> {
         let in_memory = matches!(location, Location::Memory(_));
         let keeper = in_memory.then(|| Connection::open(&location)).transpose()?;
         Ok(Self(Arc::new(Pool {
@@ -70,7 +84,7 @@ impl Database {
     /// The kind of database that it is.
     pub fn dialect(&self) -> Dialect {
         match self.0.location {
-            Location::File(_) | Location::Memory(_) => Dialect::Sqlite,
+            Location::File(_) | Location::Source(_) | Location::Memory(_) => Dialect::Sqlite,
             Location::Server(dialect, _) => dialect,
         }
     }

@@ -98,6 +98,11 @@ impl Session {
             && !std::mem::replace(&mut self.immediate, true)
     }
 
+    /// Whether no other connection can write until this one commits.
+    pub(crate) fn locks_whole_database(&self) -> bool {
+        self.in_transaction() && self.database.dialect() == super::Dialect::Sqlite
+    }
+
     pub(crate) fn in_transaction(&self) -> bool {
         self.in_transaction
     }

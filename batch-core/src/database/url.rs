@@ -15,6 +15,8 @@ pub(crate) const MASK: &str = "***";
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Location {
     File(PathBuf),
+    /// Someone else's SQLite file, which keeps its own journal mode.
+    Source(PathBuf),
     /// SQLite in memory, under a name that the connections of one pool share.
     Memory(String),
     /// The URL as its driver takes it, password and all.
@@ -116,7 +118,7 @@ fn password_ranges(text: &str) -> Vec<Range<usize>> {
     let mut from = 0;
     while let Some(found) = text[from..].find("://") {
         let start = from + found + "://".len();
-        let end = text[start..].find(char::is_whitespace).map_or(text.len(), |at| start + at);
+        let end = start + url_length(&text[start..]);
         let url = &text[start..end];
         // People leave `/` and `@` unescaped in passwords, so the last `@` before the query ends it.
         let first_at = url.find('@').unwrap_or(0);
@@ -149,4 +151,14 @@ fn password_ranges(text: &str) -> Vec<Range<usize>> {
     }
     ranges.retain(|range| !range.is_empty());
     ranges
+}
+
+/// A URL ends at white space, or where the next one of a list begins.
+fn url_length(text: &str) -> usize {
+    let word = text.split(char::is_whitespace).next().unwrap_or_default();
+    let is_scheme = |letter: char| letter.is_ascii_alphanumeric() || "+-".contains(letter);
+    let mut before_each =
+        word.match_indices("://").map(|(at, _)| word[..at].trim_end_matches(is_scheme));
+    let before_next = before_each.find(|before| before.ends_with([',', ';', '|', '"', '\'', '=']));
+    before_next.map_or(word.len(), |before| before.len() - 1)
 }

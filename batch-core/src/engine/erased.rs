@@ -48,7 +48,14 @@ pub trait AnyMapper {
 impl<M: PartitionMapper> AnyMapper for M {
     fn plan(&mut self, step: &StepContext) -> Result<PartitionPlan<Saved>> {
         let PartitionPlan { partitions, threads, start_over } = self.map(step)?;
-        let partitions = partitions.iter().map(Saved::of).collect::<Result<_>>()?;
+        let partitions: Vec<_> = partitions.iter().map(Saved::of).collect::<Result<_>>()?;
+        anyhow::ensure!(
+            partitions
+                .iter()
+                .all(|one| crate::database::passwords(&one.json().to_string()).next().is_none()),
+            "the partition plan is stored, so it cannot hold a URL with a password; give each \
+             partition an index or a name, and look its URL up in the step"
+        );
         Ok(PartitionPlan { partitions, threads, start_over })
     }
 }

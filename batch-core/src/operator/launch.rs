@@ -78,6 +78,10 @@ impl Operator {
                         return Ok(Err(OperatorError::Unfinished { execution: last.id }));
                     }
                 }
+                // Resuming it after this one has run would do its work twice.
+                (Some(last), None) if refusal_by_status(&last).is_none() => {
+                    launching.abandon(last.id)?;
+                }
                 _ => {}
             }
             let instance = launching.create_instance(&identity)?;

@@ -53,6 +53,7 @@ impl Launch {
     }
 
     /// Starts a new instance although one with these parameters exists, unless that is running.
+    /// If it is unfinished, it is abandoned.
     pub fn afresh(self) -> Self {
         Self { mode: Mode::UnlessRunning, ..self }
     }

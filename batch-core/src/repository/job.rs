@@ -207,13 +207,18 @@ impl Repository {
 
     /// Returns false if the execution is running.
     pub(crate) fn abandon(&self, execution: i64) -> Result<bool> {
-        self.launch(|launching| {
-            let abandon = sql(format!(
-                "UPDATE BATCH_JOB_EXECUTION
-                 SET VERSION = VERSION + 1, STATUS = 'ABANDONED', LAST_UPDATED = ?
-                 WHERE JOB_EXECUTION_ID = ? AND STATUS NOT IN {RUNNING}"
-            ));
-            Ok(abandon.bind(now()).bind(execution).execute(launching.connection)? == 1)
-        })
+        self.launch(|launching| launching.abandon(execution))
+    }
+}
+
+impl super::Launching<'_> {
+    /// Returns false if the execution is running.
+    pub(crate) fn abandon(&mut self, execution: i64) -> Result<bool> {
+        let abandon = sql(format!(
+            "UPDATE BATCH_JOB_EXECUTION
+             SET VERSION = VERSION + 1, STATUS = 'ABANDONED', LAST_UPDATED = ?
+             WHERE JOB_EXECUTION_ID = ? AND STATUS NOT IN {RUNNING}"
+        ));
+        Ok(abandon.bind(now()).bind(execution).execute(self.connection)? == 1)
     }
 }

@@ -129,7 +129,7 @@ impl Launching<'_> {
              WHERE E.JOB_INSTANCE_ID = ? AND (S.COMMIT_COUNT > 0 OR S.STATUS = 'COMPLETED') LIMIT 1")
         .bind(instance)
         .first(self.connection)?;
-        // A step that died may have committed in its own database, and not yet here.
+        // A step that died may have committed in its own database, or as a batchlet, uncounted.
         let died: Vec<i64> = sql("SELECT S.STEP_EXECUTION_ID FROM BATCH_JOB_EXECUTION E
              JOIN BATCH_STEP_EXECUTION S ON S.JOB_EXECUTION_ID = E.JOB_EXECUTION_ID
              WHERE E.JOB_INSTANCE_ID = ? AND S.EXIT_MESSAGE = ?")
@@ -137,7 +137,8 @@ impl Launching<'_> {
         .bind(OWNER_DIED)
         .load(self.connection)?;
         died.into_iter().try_fold(step.is_some(), |found, step| {
-            Ok(found || history::step(self.connection, step)?.1?.elsewhere)
+            let state = history::step(self.connection, step)?.1?;
+            Ok(found || state.elsewhere || state.finished.is_some())
         })
     }
 

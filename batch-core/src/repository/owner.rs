@@ -36,7 +36,7 @@ impl Owners {
         let (folder, lease) = match database.location() {
             Location::Memory(_) => (None, None),
             Location::Server(..) => (None, Some(lease)),
-            Location::File(path) => {
+            Location::File(path) | Location::Source(path) => {
                 let mut folder = fs::canonicalize(path)?.into_os_string();
                 folder.push("-locks");
                 (Some(folder.into()), None)

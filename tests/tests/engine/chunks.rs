@@ -125,7 +125,7 @@ fn a_route_gives_each_item_to_one_writer_across_a_restart() -> Result<()> {
 }
 
 #[derive(Artifact)]
-struct RunningTotal {
+pub(crate) struct RunningTotal {
     total: i64,
 }
 
@@ -354,5 +354,34 @@ fn a_restart_after_a_failed_publication_only_publishes() -> Result<()> {
 
     let restart = Restart::of(failed.id).parameter("fails_in", "open");
     assert_completes(&test.operator()?.restart(restart)?.wait()?);
+    Ok(())
+}
+
+#[test]
+fn a_writer_that_had_no_checkpoint_cannot_be_swapped_for_one_that_would_lack_its_items()
+-> Result<()> {
+    job! {
+        job Inserting as "copy" { name: "copy", step copy { reader: VecReader<i64>, writer: Insert, chunk: 2 } }
+    }
+    let test = JobTest::new().items(1..=5_i64).shared_resource(Script::of([])).fail_once_at(4);
+    test.run(Inserting {})?;
+
+    assert!(test.run(Remembering {}).is_err());
+    assert_fails_with(&test.restart()?, "made by `Insert`, and `CollectingWriter` cannot resume");
+    Ok(())
+}
+
+#[item_processor]
+fn audit(item: i64, step: &StepContext) -> Result<i64> {
+    add_row(&mut *step.database().connect()?, -item).map(|()| item)
+}
+
+#[test]
+fn a_processor_can_write_beside_the_steps_transaction_on_sqlite() -> Result<()> {
+    job! { job Auditing { step load { reader: VecReader<i64>, processor: Audit, writer: Insert } } }
+    let test = Script::of([]).test(40);
+
+    assert_completes(&test.run(Auditing {})?);
+    assert_eq!(rows(test.operator()?).len(), 80);
     Ok(())
 }

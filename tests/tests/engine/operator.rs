@@ -200,3 +200,31 @@ async fn it_works_inside_a_hosts_runtime_and_shuts_down_in_order() -> Result<()>
     assert!(matches!(operator.run(daily("wed")).await, Err(OperatorError::ShuttingDown)));
     Ok(())
 }
+
+#[test]
+fn an_instance_that_was_started_afresh_cannot_be_resumed_as_well() -> Result<()> {
+    let test = Script::of([(At::Read, 4, Fault::Crash)]).test(0);
+    let failed = test.run(daily("mon"))?;
+
+    assert_completes(&test.run(Launch::from(daily("mon")).afresh())?);
+    assert!(matches!(test.operator()?.restart(failed.id), Err(OperatorError::Abandoned { .. })));
+    Ok(())
+}
+
+#[test]
+fn every_password_of_a_list_is_masked_and_none_is_stored_in_a_plan() -> Result<()> {
+    #[partition_mapper]
+    fn shards(#[property] urls: Vec<String>) -> Vec<String> {
+        urls
+    }
+    job! {
+        job Sharded(urls: Vec<String>) { step each { partition: { mapper: Shards { urls } }, batchlet: Nothing } }
+    }
+    let urls = ["https://x/y", "postgres://a:one@h/d?sslmode=require", "mysql://b:two@h/d"];
+
+    let failed = JobTest::new().run(Sharded { urls: urls.map(Into::into).into() })?;
+    let masked = r#"["https://x/y","postgres://a:***@h/d?sslmode=require","mysql://b:***@h/d"]"#;
+    assert_eq!(failed.parameter("urls"), Some(masked));
+    assert_fails_with(&failed, "cannot hold a URL with a password");
+    Ok(())
+}

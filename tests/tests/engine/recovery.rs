@@ -6,6 +6,7 @@ use batch_core::Phase;
 use batch_core::prelude::*;
 use batch_core::testing::CollectingWriter;
 
+use crate::chunks::RunningTotal;
 use crate::support::*;
 
 job! {
@@ -220,5 +221,70 @@ fn a_stop_interrupts_the_wait_before_a_retry() -> Result<()> {
 
     assert_completes(&test.restart()?);
     assert_eq!(rows(operator), [1, 2, 3, 4, 5, 6, 8]);
+    Ok(())
+}
+
+#[test]
+fn a_retried_write_does_not_repeat_items_in_a_file_beside_a_plain_writer() -> Result<()> {
+    job! {
+        job Both(path: std::path::PathBuf) {
+            step copy {
+                reader: Numbers { last: 3 },
+                writer: (LineWriter<i64> { path }, Mail),
+                retry: { on: [Busy], backoff: Duration::ZERO },
+            }
+        }
+    }
+    let folder = tempfile::tempdir()?;
+    let (test, path) =
+        (Script::of([(At::Write, 2, Fault::Busy(1))]).test(0), folder.path().join("out"));
+
+    assert_completes(&test.run(Both { path: path.clone() })?);
+    assert_eq!(std::fs::read_to_string(path)?, "1\n2\n3\n");
+    Ok(())
+}
+
+/// Moves on before it can fail.
+#[derive(Artifact)]
+struct Eager {
+    #[resource]
+    script: std::sync::Arc<Script>,
+    count: i64,
+}
+
+#[item_reader]
+impl Eager {
+    fn open(&mut self, from: Option<i64>) {
+        self.count = from.unwrap_or(0);
+    }
+
+    fn read(&mut self, step: &StepContext) -> Result<Option<i64>> {
+        self.count += 1;
+        self.script.meet(At::Read, self.count, step)?;
+        Ok((self.count <= 4).then_some(self.count))
+    }
+
+    fn checkpoint(&self) -> i64 {
+        self.count
+    }
+}
+
+#[test]
+fn a_retry_neither_loses_a_record_nor_counts_it_twice_in_an_artifacts_state() -> Result<()> {
+    job! {
+        job Counting {
+            step count {
+                reader: Eager,
+                processor: (RunningTotal, Sift),
+                writer: Insert,
+                retry: { on: [Busy], backoff: Duration::ZERO },
+            }
+        }
+    }
+    let test =
+        Script::of([(At::Read, 2, Fault::Busy(1)), (At::Process, 6, Fault::Busy(1))]).test(0);
+
+    assert_completes(&test.run(Counting {})?);
+    assert_eq!(rows(test.operator()?), [1, 3, 6, 10]);
     Ok(())
 }

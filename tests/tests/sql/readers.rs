@@ -322,3 +322,22 @@ fn a_reader_whose_connection_is_lost_is_replayed(database: &TestDatabase) {
     assert_eq!(test.step("write").unwrap().counts.rollback, 1);
     assert_eq!(read(database, TableReader::<Item>::new("copies")).unwrap(), items(1..=9));
 }
+
+#[test]
+fn a_sqlite_source_is_neither_made_nor_changed() -> Result<()> {
+    use diesel::connection::SimpleConnection;
+    let (database, folder) =
+        (&TestDatabase::new(batch_tests::Dialect::Sqlite), tempfile::tempdir()?);
+    let path = folder.path().join("source.db").display().to_string();
+    let read =
+        || read(database, TableReader::<Item>::new("items").database(path.as_str()));
+    assert!(format!("{:#}", read().unwrap_err()).contains("there is no database"));
+
+    <diesel::SqliteConnection as diesel::Connection>::establish(&path)?.batch_execute(
+        "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO items VALUES (1, 'n1')",
+    )?;
+    let before = std::fs::read(&path)?;
+    assert_eq!(read()?, items([1]));
+    assert!(std::fs::read(&path)? == before);
+    Ok(())
+}

@@ -178,3 +178,14 @@ fn mistakes_are_named(database: &TestDatabase) {
     let sql = SqlWriter::new("INSERT INTO items VALUES (:id, :nmae)");
     assert_fails(write(database, sql, &items([1])), "no field `nmae`; it has: id, name");
 }
+
+#[test]
+fn stated_columns_find_a_maps_keys_in_any_letter_case() -> Result<()> {
+    let database = &TestDatabase::new(batch_tests::Dialect::Sqlite);
+    create(database, "items");
+    let item = std::collections::BTreeMap::from([("id", 7), ("name", 8)]);
+
+    write(database, TableWriter::new("items").columns(["ID", "NAME"]), &[item])?;
+    assert_eq!(database.numbers("SELECT id + name FROM items"), [15]);
+    Ok(())
+}

@@ -104,7 +104,7 @@ where
             rejects: plan.rejects.as_ref().map(|build| build(step)).transpose()?,
             algorithm: plan.algorithm.as_ref().map(|build| build(step)).transpose()?,
             listeners,
-            reader_kind: kind::<R>(),
+            reader_kind: kind::<R>() + if reader.resumes() { "" } else { " without a checkpoint" },
             can_replay: true,
         };
         Ok(Self { reader, parts, settings, concurrent: plan.concurrent, opened: 0 })
@@ -115,13 +115,15 @@ where
         parts.can_replay = self.reader.resumes() || !ledger.is_safe();
         ensure!(
             self.reader.resumes() || ledger.state.position == 0,
-            "`{}` keeps no checkpoint, so it would read committed items again; give it a \
-             `checkpoint`, or run the job with `--new` to start afresh",
-            parts.reader_kind
+            "`{}` keeps no checkpoint, so it would read committed items again; run the job with \
+             `--new` to start afresh, and give the reader a `checkpoint` for the next time",
+            kind::<R>()
         );
         for role in Role::IN_ORDER {
             match role {
-                Role::Reader => self.reader.open(made_by::<R>(&from.reader)?.get()?, step)?,
+                Role::Reader => {
+                    self.reader.open(stored(&from.reader, &parts.reader_kind)?.get()?, step)?
+                }
                 Role::Processor => parts.processor.open(made_by::<P>(&from.processor)?, step)?,
                 Role::Writer => parts.writer.open_at(&made_by::<W>(&from.writer)?, step)?,
                 Role::Rejects => {

@@ -80,10 +80,12 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     fn try_commit<S: ItemReader + ?Sized>(&mut self, reader: &mut S) -> Result<()> {
         let position = self.position();
         let (parts, pending) = (&mut *self.parts, &mut self.pending);
-        let mark = |by: String, at: Saved| (!at.is_empty()).then_some(Checkpoint { by, at });
+        // Even an empty one says who made it, so that no other artifact takes it for a first run.
+        let mark = |by: String, at: Saved| Some(Checkpoint { by, at });
         let mut checkpoints = Checkpoints {
             reader: mark(parts.reader_kind.clone(), Saved::of(&reader.checkpoint()?)?),
-            processor: mark(kind::<P>(), parts.processor.checkpoint()?),
+            processor: mark(kind::<P>(), parts.processor.checkpoint()?)
+                .filter(|made| !made.at.is_empty()),
             writer: mark(kind::<W>(), parts.writer.save()?),
             rejects: None,
         };

@@ -3,7 +3,7 @@
 use super::recover::{Fault, Mend};
 use super::worker::Attempt;
 use super::{Chunks, Interrupt};
-use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Origin};
+use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Origin, Saved};
 use crate::database::Undone;
 use crate::{Error, Phase};
 
@@ -19,10 +19,15 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         self.pending.records += 1;
         let item = loop {
             self.parts.listeners.tell(|listener| listener.before_read(step))?;
+            let before = self.position_to_retry_at(reader)?;
             match reader.read(step) {
                 Ok(item) => break item,
                 Err(error) => {
-                    let can_repeat = reader.repeats_failed_read() || !self.ledger.is_safe();
+                    let saved = |at: Option<S::Checkpoint>| Saved::of(&at).ok();
+                    let stayed =
+                        saved(before) == saved(self.position_to_retry_at(reader).ok().flatten());
+                    let can_repeat =
+                        stayed && reader.repeats_failed_read() || !self.ledger.is_safe();
                     match self.read_failed(error, reader.origin(), attempts, can_repeat)? {
                         Mend::Repeat => attempts += 1,
                         Mend::Skip => return Ok(true),
@@ -47,6 +52,17 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             self.accept(number, || reader.origin(), attempt)?;
         }
         Ok(true)
+    }
+
+    /// Where the reader stands, if a failed read could be repeated. One that has moved on by then
+    /// would give the next record, and the failed one would be lost.
+    #[inline]
+    fn position_to_retry_at<S: ItemReader + ?Sized>(
+        &self,
+        reader: &mut S,
+    ) -> crate::Result<Option<S::Checkpoint>> {
+        let wanted = self.policy.repeats_calls() && reader.repeats_failed_read();
+        wanted.then(|| reader.checkpoint()).transpose()
     }
 
     /// Takes in the results of overlapping calls, in order, until at most `most` are out.
@@ -159,7 +175,8 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             items: (number, number),
             place: origin.place.clone(),
             attempts,
-            can_repeat: input.is_some() && !aborted,
+            // Only a replay takes back what a processor has done to its own state.
+            can_repeat: input.is_some() && !aborted && !(P::KEEPS_STATE && self.ledger.is_safe()),
             can_skip: !aborted,
         };
         let (mend, error) =

@@ -147,6 +147,10 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             return Ok(edge);
         }
         self.write(self.pending.counts.read > read_before)?;
+        if !P::PURE && step.session.borrow().locks_whole_database() {
+            // The processor may write on a connection of its own, and would wait for this one.
+            self.pace.allow_shared_commits(false);
+        }
         self.pace.end(records);
         self.parts.listeners.tell(|listener| listener.after_chunk(step))?;
 

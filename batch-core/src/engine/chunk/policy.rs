@@ -89,6 +89,12 @@ impl Policy {
         !(self.filters.skip.on.is_empty() && self.filters.retry.on.is_empty())
     }
 
+    /// Whether our own rules could have a failed call made again.
+    #[inline]
+    pub(super) fn repeats_calls(&self) -> bool {
+        !self.filters.retry.on.is_empty() && self.rules == Rules::Safe
+    }
+
     pub(super) fn skips_left(&self, used: u64) -> u64 {
         self.skip_limit.saturating_sub(used)
     }

@@ -32,11 +32,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         call: impl FnOnce(&mut W) -> Result<()>,
     ) -> Result<(), Undone> {
         let writer = &mut self.parts.writer;
-        let rewinds = writer.undoes() != Undo::Never;
         self.step.guarded(self.ledger.is_safe(), || {
-            if !rewinds {
-                return call(writer);
-            }
             writer.mark().map_err(Fatal::wrap)?;
             call(writer).map_err(|error| match writer.undo() {
                 Ok(()) => error,

@@ -129,15 +129,16 @@ fn wait(
 fn end(child: &mut Child) -> Result<()> {
     #[cfg(unix)]
     {
-        use rustix::process::{Pid, Signal, kill_process_group};
+        use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
         let group = Pid::from_child(child);
         kill_process_group(group, Signal::TERM).unwrap_or_default();
-        let sleep = |pause| {
-            std::thread::sleep(pause);
-            true
-        };
-        if wait(child, Some(GRACE), sleep)?.is_none() {
-            kill_process_group(group, Signal::KILL).unwrap_or_default();
+        let began = Instant::now();
+        while child.try_wait()?.is_none() || test_kill_process_group(group).is_ok() {
+            if began.elapsed() >= GRACE {
+                kill_process_group(group, Signal::KILL).unwrap_or_default();
+                break;
+            }
+            std::thread::sleep(LONGEST_PAUSE);
         }
     }
     child.kill()?;

@@ -14,7 +14,7 @@ impl Link {
     /// To the database at `url`, or else to the step's.
     pub(in crate::io::sql) fn open(url: Option<&str>, step: &StepContext) -> Result<Self> {
         let database = match url {
-            Some(url) => Database::open(url)?,
+            Some(url) => Database::open_source(url)?,
             None if has_one_lock(step)? => return Ok(Self(None)),
             None => step.database().clone(),
         };

@@ -106,6 +106,9 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     }
 
     pub(super) fn block(&mut self, size: BlockSize) -> Option<Block<T, RowCheckpoint>> {
+        if self.strikes.0.is_some() {
+            return None;
+        }
         self.fetch_ahead();
         while self.run.left() < size.unit {
             self.wait();

@@ -123,7 +123,14 @@ impl<T> TableWriter<T> {
                 );
                 fields.zip(columns).collect()
             }
-            (Some(columns), _) => columns.iter().map(|name| (name.clone(), name.clone())).collect(),
+            (Some(columns), _) => {
+                let fields: Vec<_> = fields.collect();
+                let pair = |name: &String| {
+                    let found = find_name(fields.iter().map(String::as_str), name);
+                    (found.map_or(name, |index| &fields[index]).clone(), name.clone())
+                };
+                columns.iter().map(pair).collect()
+            }
             (None, _) => fields.map(|name| (name.clone(), name)).collect(),
         };
         ensure!(!pairs.is_empty(), "the item has no fields");
