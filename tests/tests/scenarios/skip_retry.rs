@@ -2,8 +2,6 @@
 //!
 //! Only JSR-352's rules skip a whole list, so some scenarios take a second job for their writes.
 
-use std::time::Duration;
-
 use crate::prelude::*;
 
 scenarios! {
@@ -139,11 +137,13 @@ fn sr_5_the_nearest_class_decides(job: &Subject) {
 job! {
     #[derive(Default)]
     job Retrying(#[name = "readrecord.fail"] bad: Vec<u32>) {
+        rules: jsr352,
         step copy {
             reader: Faulty<Child> { bad },
             processor: Pass,
             writer: Tally,
-            retry: { on: [Parent], limit: 4, backoff: Duration::ZERO },
+            retry: { on: [Parent], limit: 4 },
+            no_rollback: { on: [Parent] },
             listeners: [WatchErrors],
         }
     }
