@@ -1,6 +1,30 @@
-//! Typed, restartable batch jobs.
+//! Typed, restartable batch jobs: the model of JSR-352 and Spring Batch, checked by the compiler.
+//!
+//! Write [`artifact`]s with the attribute macros, or take readers and writers from [`io`]. Wire
+//! them into a job with [`job!`]. Run it from the command line with [`App`], or inside a program of
+//! your own with an [`Operator`]. The [`prelude`] has all that most programs need.
+//!
+//! ```
+//! use batch_core::prelude::*;
+//!
+//! #[batchlet]
+//! fn greet(#[property] name: &str) -> String {
+//!     format!("hello, {name}")
+//! }
+//!
+//! job! { job Greeting(name: String) { step greet { batchlet: Greet { name } } } }
+//!
+//! let operator = Operator::builder().database(":memory:").build()?;
+//! let execution = operator.run(Greeting { name: "world".into() })?;
+//! assert_eq!(operator.steps(execution.id)?[0].exit_status.as_deref(), Some("hello, world"));
+//! # Ok::<(), Error>(())
+//! ```
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 extern crate self as batch_core;
+
+// It is here only to have SQLite compiled in.
+use libsqlite3_sys as _;
 
 pub mod artifact;
 mod cli;
@@ -18,6 +42,7 @@ mod repository;
 pub mod schedule;
 pub mod testing;
 mod text;
+mod threads;
 #[cfg(feature = "web")]
 pub mod web;
 

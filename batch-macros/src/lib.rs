@@ -1,6 +1,7 @@
 //! The macros of `batch-core`. Use them through that crate.
 //!
 //! They are thin: the rules of a job live in `batch-model`, and behaviour in `batch-core`.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod class;
 mod derive;

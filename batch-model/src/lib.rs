@@ -6,6 +6,7 @@
 //!
 //! The checker knows the graph, templates and constant settings. It knows no Rust types: rustc
 //! checks those, in the code that `job!` expands to.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod check;
 pub mod graph;

@@ -17,6 +17,8 @@
 //! The XML becomes `job!` source, so an imported job has the same checks and the same engine as
 //! any other. Its text reaches that source only as string literals, comments and names made of
 //! letters and digits.
+// Only the program uses what the feature `cli` brings.
+#![cfg_attr(not(any(test, feature = "cli")), warn(unused_crate_dependencies))]
 
 mod config;
 mod jobs;

@@ -5,7 +5,8 @@ use clap::{Arg, ArgMatches, Command};
 use super::program::{Program, usage};
 use super::{Exit, Subcommand};
 use crate::Result;
-use crate::database::{Database, adopt_schema, schema_sql};
+use crate::database::Database;
+use crate::operator::{adopt_schema, schema_sql};
 
 pub(super) const SCHEMA: Subcommand = Subcommand {
     define: |_| {

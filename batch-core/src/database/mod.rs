@@ -20,5 +20,3 @@ pub use pool::{Database, PooledConnection};
 pub(crate) use session::{Session, Undone};
 pub(crate) use sql::{Sql, Value, sql};
 pub(crate) use url::{Location, MASK, mask_passwords, passwords};
-
-pub use crate::repository::{adopt_schema, schema_sql};

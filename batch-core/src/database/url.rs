@@ -35,9 +35,9 @@ impl Location {
             |word: &str| ["host=", "dbname=", "password="].iter().any(|key| word.starts_with(key));
         ensure!(
             !path.split([' ', ';']).any(is_setting)
-                && !path
+                && path
                     .split_once(':')
-                    .is_some_and(|(scheme, _)| scheme.parse::<Dialect>().is_ok()),
+                    .is_none_or(|(scheme, _)| scheme.parse::<Dialect>().is_err()),
             "a server is named by a URL, such as `postgres://user:password@host/database`"
         );
         ensure!(!path.is_empty(), "the database URL is empty");

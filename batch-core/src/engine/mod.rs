@@ -15,7 +15,6 @@ mod plan;
 mod preview;
 mod step;
 mod steps;
-mod threads;
 mod walk;
 mod work;
 
@@ -23,14 +22,10 @@ pub use chunk::Concurrent;
 pub use erased::*;
 pub(crate) use job::{Run, run_job};
 pub(crate) use partition::one::Workers;
+#[cfg(feature = "temporal")]
+pub(crate) use partition::one::{Partition, Row};
 pub use plan::*;
 pub(crate) use preview::preview;
 pub use preview::{StepAction, StepPreview};
-pub(crate) use threads::spawn;
 pub(crate) use work::ReadHook;
 pub use work::Work;
-#[cfg(feature = "temporal")]
-pub(crate) use {
-    partition::one::{Partition, Row},
-    threads::cores,
-};

@@ -6,8 +6,8 @@ use anyhow::{Context, ensure};
 
 use super::admission::{Admission, admit};
 use super::failure::{Failure, catching};
-use super::threads::spawn_scoped;
 use super::{Action, AnyDecider, Element, JobFactory, Kind, Rules, Run, StepPlan, step};
+use crate::threads::spawn_scoped;
 use crate::{BatchStatus, JobContext, Result, StepExecution};
 
 /// How the whole job is to end.

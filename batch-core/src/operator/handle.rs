@@ -33,7 +33,7 @@ impl JobHandle {
         job: impl FnOnce() -> Result<JobExecution> + Send + 'static,
     ) -> Result<Self> {
         let ((send, result), (alive, ended)) = (oneshot::channel(), crossbeam_channel::bounded(0));
-        crate::engine::spawn("batch-job", move || {
+        crate::threads::spawn("batch-job", move || {
             drop(send.send(job()));
             drop((alive, launch));
         })?;

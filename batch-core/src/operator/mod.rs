@@ -30,7 +30,7 @@ pub(crate) use self::describe::Seen;
 pub use self::error::OperatorError;
 pub use self::handle::JobHandle;
 use self::handle::Running;
-pub use self::purge::{Purge, Purged};
+pub use self::purge::Purge;
 pub use self::request::{Launch, Restart};
 use crate::JobExecution;
 use crate::artifact::Resources;
@@ -38,8 +38,8 @@ use crate::database::Database;
 use crate::definition::JobDefinition;
 use crate::engine::Plan;
 pub use crate::engine::{StepAction, StepPreview};
-pub use crate::repository::ExecutionFilter;
 use crate::repository::Repository;
+pub use crate::repository::{ExecutionFilter, Purged, adopt_schema, schema_sql};
 
 type Result<T, E = OperatorError> = std::result::Result<T, E>;
 

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::{Operator, Result};
-use crate::repository::FireRow;
+use crate::repository::{FireRow, Purged};
 
 /// Which instances to delete. Given both an age and a count, it deletes only what both allow.
 #[derive(Clone, Debug)]
@@ -43,18 +42,6 @@ impl Purge {
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
     }
-}
-
-/// What a purge deleted, or would delete.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Purged {
-    /// How many instances.
-    pub instances: u64,
-    /// How many executions those had.
-    pub executions: u64,
-    /// How many more were old enough, and stay because they failed or stopped.
-    pub spared: u64,
 }
 
 impl Operator {

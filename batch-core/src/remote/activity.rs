@@ -15,7 +15,7 @@ use tokio::task::spawn_blocking;
 
 use crate::artifact::{Saved, StopSignal};
 use crate::database::mask_passwords;
-use crate::engine::{self, Kind, Partition, Plan, Run};
+use crate::engine::{Kind, Partition, Plan, Run};
 use crate::{Error, JobContext, Operator, Result};
 
 /// How often a partition shows Temporal that it is alive, and looks for a stop.
@@ -104,7 +104,7 @@ impl Runner {
         let stop = StopSignal::default();
         let (done, mut outcome) = tokio::sync::oneshot::channel();
         let (signal, mut cancelled) = (stop.clone(), false);
-        engine::spawn("batch-partition", move || drop(done.send(self.run(&task, signal))))?;
+        crate::threads::spawn("batch-partition", move || drop(done.send(self.run(&task, signal))))?;
         loop {
             tokio::select! {
                 outcome = &mut outcome => return outcome.context("its thread has panicked")?,
@@ -140,7 +140,7 @@ impl Runner {
         // A stop comes through the repository, so it arrives while Temporal is away too.
         let (_working, ended) = crossbeam_channel::bounded::<()>(0);
         let (repository, execution) = (self.operator.repository().clone(), step.execution);
-        engine::spawn("batch-stop", move || {
+        crate::threads::spawn("batch-stop", move || {
             while ended.recv_timeout(LOOK_EVERY).is_err_and(|error| error.is_timeout()) {
                 if repository.is_wanted(execution).is_ok_and(|wanted| !wanted) {
                     return stop.request();

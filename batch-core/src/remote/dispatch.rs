@@ -20,7 +20,7 @@ use super::activity::{RunPartition, Task};
 use super::link::{Link, this_process};
 use crate::artifact::{Saved, block_on};
 use crate::definition::JobDefinition;
-use crate::engine::{self, Partition, Row, Workers};
+use crate::engine::{Partition, Row, Workers};
 use crate::repository::{JobState, Repository};
 use crate::{BatchStatus, JobContext, Result};
 
@@ -80,7 +80,7 @@ impl Dispatcher {
         // The caller may be inside an async runtime, which cannot wait for another.
         let to = link.clone();
         let connecting =
-            engine::spawn("batch-temporal", move || block_on(to.connect(this_process())));
+            crate::threads::spawn("batch-temporal", move || block_on(to.connect(this_process())));
         let client =
             connecting?.join().map_err(|_| anyhow!("the client of {link} has panicked"))??;
         let (out, no_worker, no_service) = Default::default();

@@ -11,7 +11,7 @@ use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use super::activity::Runner;
 use super::link::{Link, this_process};
 use crate::artifact::StopSignal;
-use crate::{Operator, OperatorError, Result, engine};
+use crate::{Operator, OperatorError, Result};
 
 /// Runs the partitions that are sent to an operator's task queue, with that operator's jobs,
 /// resources and repository.
@@ -25,7 +25,7 @@ pub struct Worker {
 impl Worker {
     /// A worker that is named `pid@host`, and runs one partition for each core.
     pub fn new(operator: &Operator) -> Self {
-        Self { operator: operator.clone(), name: this_process(), limit: engine::cores() }
+        Self { operator: operator.clone(), name: this_process(), limit: crate::threads::cores() }
     }
 
     /// Sets the name that its partitions show.
@@ -45,7 +45,7 @@ impl Worker {
             link.ok_or_else(|| OperatorError::Invalid(anyhow!("a worker needs Temporal")))?;
         let (stop, (ready, connected)) = (StopSignal::default(), mpsc::channel());
         let signal = stop.clone();
-        let thread = engine::spawn("batch-temporal", move || {
+        let thread = crate::threads::spawn("batch-temporal", move || {
             // A runtime of its own, where no artifact's task can hold up a heartbeat.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(self.work(&link, ready, signal))

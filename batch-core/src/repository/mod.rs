@@ -38,6 +38,7 @@ pub(crate) use self::launch::{Identity, Launching, NewExecution};
 #[cfg(feature = "web")]
 pub(crate) use self::overview::Total;
 use self::owner::Owners;
+pub use self::purge::Purged;
 pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
 pub use self::schema::{adopt_schema, schema_sql};
 pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};

@@ -11,11 +11,22 @@ use jiff::civil::DateTime;
 use super::history::utc;
 use super::{Identity, Launching, Repository};
 use crate::database::{Connection, sql};
-use crate::operator::Purged;
 use crate::{BatchStatus, Result};
 
 const INSTANCES_AT_ONCE: usize = 200;
 const LINES_AT_ONCE: u64 = 10_000;
+
+/// What a purge deleted, or would delete.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Purged {
+    /// How many instances.
+    pub instances: u64,
+    /// How many executions those had.
+    pub executions: u64,
+    /// How many more were old enough, and stay because they failed or stopped.
+    pub spared: u64,
+}
 
 /// The newest purged instance with some identity.
 pub(crate) struct Remembered {

@@ -30,6 +30,15 @@ fn ordinary_files_read_as_the_clean_one_does() {
 }
 
 #[test]
+fn a_record_above_the_header_is_not_taken_for_a_title() {
+    let file = "1,c1\nid,customer_name\n2,c2\n";
+    assert_fails(read(file, csv), "fatal: in line 2");
+    assert!(read(file, csv).unwrap_err().contains("set `skip_lines`"));
+    assert_eq!(read(file, |path| csv(path).skip_lines(1_usize)), Ok(orders([2])));
+    assert_eq!(read("2027,\nMade,today\nid,customer_name\n2,c2\n", csv), Ok(orders([2])));
+}
+
+#[test]
 fn text_arrives_unchanged() {
     for name in [" padded ", "#1", "007", "NULL", "=1+2", "it's", "\\n"] {
         assert_eq!(read(format!("customer_name,id\n{name},1\n"), csv), Ok(vec![order(1, name)]));

@@ -1,6 +1,7 @@
 //! Whose tables are used, and who makes them.
 
-use batch_core::database::{Database, adopt_schema, schema_sql};
+use batch_core::database::Database;
+use batch_core::operator::{adopt_schema, schema_sql};
 use batch_tests::{Dialect, TestDatabase, on_each_database, on_servers};
 
 use crate::support::*;

@@ -329,8 +329,7 @@ fn a_sqlite_source_is_neither_made_nor_changed() -> Result<()> {
     let (database, folder) =
         (&TestDatabase::new(batch_tests::Dialect::Sqlite), tempfile::tempdir()?);
     let path = folder.path().join("source.db").display().to_string();
-    let read =
-        || read(database, TableReader::<Item>::new("items").database(path.as_str()));
+    let read = || read(database, TableReader::<Item>::new("items").database(path.as_str()));
     assert!(format!("{:#}", read().unwrap_err()).contains("there is no database"));
 
     <diesel::SqliteConnection as diesel::Connection>::establish(&path)?.batch_execute(

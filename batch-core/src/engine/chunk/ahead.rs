@@ -9,7 +9,7 @@ use super::worker::{Attempt, Workshop};
 use crate::artifact::{ItemProcessor, Origin};
 use crate::database::Undone;
 use crate::engine::failure::catching;
-use crate::engine::threads::{Pool, Tasks};
+use crate::threads::{Pool, Tasks};
 use crate::{Error, Fatal, Result, StepContext};
 
 /// One slow call holds back the results behind it, so more are queued than can run.

@@ -15,7 +15,7 @@ use super::pace::fitting;
 use super::{Chunks, Edge, Interrupt, Source};
 use crate::artifact::{Block, BlockSize, ItemProcessor, ItemReader, ItemWriter, Undo};
 use crate::database::Undone;
-use crate::engine::threads::{Pool, cores};
+use crate::threads::{Pool, cores};
 use crate::{Fatal, Phase, Result};
 
 const MOST_WORKERS: usize = 16;

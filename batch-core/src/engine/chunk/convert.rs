@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::policy::Filters;
 use crate::artifact::{Block, Encoder, ItemProcessor, Origin};
 use crate::engine::failure::catching;
-use crate::engine::threads::Tasks;
+use crate::threads::Tasks;
 use crate::{Counts, Error, Phase, Result, StepContext};
 
 type Blocks<T, C> = Tasks<Task<T, C>, Done<T, C>>;

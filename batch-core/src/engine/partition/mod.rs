@@ -14,12 +14,12 @@ use anyhow::{anyhow, ensure};
 use self::one::{Ended, Partition, earlier};
 use super::failure::{Failure, catching};
 use super::ledger::Ledger;
-use super::threads::{cores, spawn_scoped};
 use super::work::{Body, Outputs, Reached};
 use super::{AnyAnalyzer, Partitioning, StepPlan};
 use crate::artifact::{Listener, PartitionReducer, Saved, per_partition_name};
 use crate::execution::partition_name;
 use crate::repository::StepState;
+use crate::threads::{cores, spawn_scoped};
 use crate::{BatchStatus, Counts, Result, StepContext, StepExecution};
 
 const MOST_THREADS: usize = 1024;

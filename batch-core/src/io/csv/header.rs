@@ -18,6 +18,8 @@ pub(super) struct Header {
     /// Where it starts and ends, and where the next line starts.
     pub span: std::ops::Range<usize>,
     pub next: usize,
+    /// Where the rows above it start that were not meant to be passed over.
+    pub above: Vec<usize>,
 }
 
 /// The columns that an item type wants.
@@ -72,13 +74,12 @@ impl Wanted {
         encoding: &'static Encoding,
     ) -> Result<Option<Header>, Flaw> {
         let mut best: Option<(usize, Header)> = None;
-        let (mut start, mut lines, mut rows) = (0, 0, 0);
+        let (mut start, mut lines, mut rows) = (0, 0, Vec::new());
         while let Some((length, next)) = Plain.cut(&bytes[start..], end)? {
             let line = &bytes[start..start + length];
             let is_blank =
                 line == END_OF_FILE || dialects.iter().any(|dialect| dialect.is_blank(line));
             if lines >= margins.skip_lines && !is_blank && !margins.is_comment(line) {
-                rows += 1;
                 for header in
                     dialects.iter().filter_map(|dialect| row_at(start, bytes, end, dialect))
                 {
@@ -89,12 +90,13 @@ impl Wanted {
                         .collect::<HashSet<_>>()
                         .len();
                     if score > best.as_ref().map_or(0, |(score, _)| *score) {
-                        best = Some((score, header));
+                        best = Some((score, Header { above: rows.clone(), ..header }));
                     }
                 }
+                rows.push(start);
                 // A type that names no columns takes the first row.
                 let score = best.as_ref().map_or(0, |(score, _)| *score);
-                if score >= self.shape.fields().len() || rows == SEARCHED_LINES {
+                if score >= self.shape.fields().len() || rows.len() == SEARCHED_LINES {
                     break;
                 }
             }
@@ -106,7 +108,7 @@ impl Wanted {
                     .map_err(|flaw| flaw.after(header.span.start))?;
                 Ok(Some(header))
             }
-            None if rows == 0 && end => Ok(None),
+            None if rows.is_empty() && end => Ok(None),
             None => Err(match str::from_utf8(&bytes[..start]) {
                 Err(error) => not_in(encoding).at(error.valid_up_to()),
                 Ok(_) => self.no_header(),
@@ -132,7 +134,7 @@ fn row_at(start: usize, bytes: &[u8], end: bool, dialect: &Dialect) -> Option<He
     let (text, mut spans) = (String::from_utf8_lossy(&bytes[span.clone()]), Spans::default());
     dialect.split(&text, usize::MAX, &mut spans).ok()?;
     let names = (0..spans.len()).map(|cell| spans.get(&text, cell).to_owned()).collect();
-    Some(Header { dialect: dialect.clone(), names, span, next: start + next })
+    Some(Header { dialect: dialect.clone(), names, span, next: start + next, above: Vec::new() })
 }
 
 /// A name without its case, spaces, underscores and hyphens.

@@ -10,7 +10,7 @@ use super::header::{SEARCHED_BYTES, Wanted};
 use crate::Result;
 use crate::io::cells::{Row, Shape, Spans, Spelling, missing_field};
 use crate::io::component::file_reader;
-use crate::io::file::{Codec, Flaw, InputFormat, Lines, Margins, Source, as_text};
+use crate::io::file::{Codec, Flaw, InputFormat, LineRules, Lines, Margins, Source, as_text};
 
 /// The most fields in a row of a file that has no header.
 const MOST_FIELDS: usize = 100_000;
@@ -97,7 +97,7 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
         };
         let shape = Shape::of::<T>();
         let wanted = Wanted::new(shape);
-        let mut header_length = 0;
+        let (mut header_length, mut above) = (0, Vec::new());
         if self.header {
             let any = Wanted::new(Shape::Open);
             let sought = if self.columns.is_some() { &any } else { &wanted };
@@ -107,6 +107,11 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
                     layout.header =
                         (header.names.len() > 1).then(|| start.0[header.span.clone()].to_vec());
                     layout.names = self.columns.clone().unwrap_or(header.names);
+                    let rows = header.above.iter().map(|&at| &start.0[at..header.span.start]);
+                    let cut = |rest: &[u8]| {
+                        Some(rest[..header.dialect.cut(rest, true).ok()??.0].to_vec())
+                    };
+                    above.extend(rows.filter_map(cut));
                     layout.dialect = header.dialect;
                     source.skip(header.span.start);
                     (header_length, margins.skip_lines) = (header.next - header.span.start, 0);
@@ -128,6 +133,12 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
             return Err(source.fatal(Flaw::new(format!("there is no column `{field}`"))));
         }
         layout.row.order_for(shape);
+        if above.iter().any(|row| layout.looks_like::<T>(row)) {
+            return Err(source.fatal(Flaw::new(
+                "a row above this header reads as a record; move the header up, or set \
+                 `skip_lines` if that row is a title",
+            )));
+        }
         source.skip(header_length);
 
         let framing = Lines { rules: layout.dialect.clone(), margins };
@@ -155,6 +166,15 @@ struct Layout {
 }
 
 impl Layout {
+    /// A title that a spreadsheet has padded to the header's width is mostly empty.
+    fn looks_like<T: DeserializeOwned>(&self, row: &[u8]) -> bool {
+        let mut spans = Spans::default();
+        let Ok(text) = self.split(row, &mut spans) else { return false };
+        let filled =
+            (0..spans.len()).filter(|&cell| !spans.get(text, cell).trim().is_empty()).count();
+        filled > 1 && filled * 2 > spans.len() && self.row.read::<T>(text, &mut spans).is_ok()
+    }
+
     fn split<'a>(&self, record: &'a [u8], spans: &mut Spans) -> Result<&'a str, Flaw> {
         let text = as_text(record, self.encoding)?;
         let most = if self.names.is_empty() { MOST_FIELDS } else { self.names.len() };

@@ -73,7 +73,7 @@ impl Batchlet for RunCommand {
 
         let last_line = Arc::new(Mutex::new(String::new()));
         let (last, (alive, logged)) = (last_line.clone(), std::sync::mpsc::channel::<()>());
-        crate::engine::spawn("batch-command", move || {
+        crate::threads::spawn("batch-command", move || {
             log_lines(output, &last);
             drop(alive);
         })?;

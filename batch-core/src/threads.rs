@@ -24,7 +24,7 @@ pub(crate) fn spawn<T: Send + 'static>(
     Builder::new().name(name.to_owned()).spawn(in_this_span(work)).context(NO_THREAD)
 }
 
-pub(super) fn spawn_scoped<'scope, T: Send + 'scope>(
+pub(crate) fn spawn_scoped<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     name: &str,
     work: impl FnOnce() -> T + Send + 'scope,
@@ -39,7 +39,7 @@ pub(crate) fn cores() -> usize {
 }
 
 /// Workers whose results come back in the order in which their tasks went in.
-pub(super) struct Pool<Task, Done> {
+pub(crate) struct Pool<Task, Done> {
     tasks: Option<Sender<(Task, Sender<Done>)>>,
     results: VecDeque<Receiver<Done>>,
     cancelled: Arc<AtomicBool>,
@@ -47,26 +47,26 @@ pub(super) struct Pool<Task, Done> {
 }
 
 /// A worker's end of a [`Pool`].
-pub(super) struct Tasks<Task, Done> {
+pub(crate) struct Tasks<Task, Done> {
     queue: Receiver<(Task, Sender<Done>)>,
     cancelled: Arc<AtomicBool>,
 }
 
 impl<Task, Done> Tasks<Task, Done> {
-    pub(super) fn serve(&self, mut work: impl FnMut(Task) -> Done) {
+    pub(crate) fn serve(&self, mut work: impl FnMut(Task) -> Done) {
         for (task, result) in self.queue.iter().take_while(|_| !self.is_cancelled()) {
             drop(result.send(work(task)));
         }
     }
 
     #[inline]
-    pub(super) fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }
 }
 
 impl<Task: Send + 'static, Done: Send + 'static> Pool<Task, Done> {
-    pub(super) fn start<W: FnOnce(Tasks<Task, Done>) + Send + 'static>(
+    pub(crate) fn start<W: FnOnce(Tasks<Task, Done>) + Send + 'static>(
         workers: impl IntoIterator<Item = W>,
     ) -> Result<Self> {
         let (tasks, queue) = crossbeam_channel::unbounded();
@@ -81,7 +81,7 @@ impl<Task: Send + 'static, Done: Send + 'static> Pool<Task, Done> {
 }
 
 impl<Task, Done> Pool<Task, Done> {
-    pub(super) fn submit(&mut self, task: Task) {
+    pub(crate) fn submit(&mut self, task: Task) {
         let (result, awaited) = crossbeam_channel::bounded(1);
         // If the workers are gone the task is dropped, and `next` says so.
         drop(self.tasks.as_ref().map(|tasks| tasks.send((task, result))));
@@ -89,12 +89,12 @@ impl<Task, Done> Pool<Task, Done> {
     }
 
     /// Tasks whose results have not been taken.
-    pub(super) fn pending(&self) -> usize {
+    pub(crate) fn pending(&self) -> usize {
         self.results.len()
     }
 
     /// Waits for the oldest of them.
-    pub(super) fn next(&mut self) -> Result<Option<Done>> {
+    pub(crate) fn next(&mut self) -> Result<Option<Done>> {
         let oldest = self.results.pop_front().map(|result| result.recv().ok());
         oldest.map(|done| done.context("a worker thread ended unexpectedly")).transpose()
     }
