@@ -67,6 +67,7 @@ impl Database {
     ) -> Result<T> {
         let mut in_doubt = None;
         patiently(|| {
+            let _turn = self.take_turn();
             let mut connection = self.begin_short()?;
             if let Some(value) = &in_doubt
                 && landed(&mut connection, value)?

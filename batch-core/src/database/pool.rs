@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 use diesel::connection::SimpleConnection;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::patient::Outage;
 use super::{Connection, Dialect, Location, mask_passwords};
@@ -22,6 +22,7 @@ struct Pool {
     shown: String,
     location: Location,
     idle: Mutex<Vec<Connection>>,
+    turn: Mutex<()>,
     /// Only for a server that has answered once, and so is worth waiting for.
     outage: Mutex<Option<Outage>>,
     /// A database in memory lasts as long as a connection to it.
@@ -54,6 +55,7 @@ impl Database {
             shown: mask_passwords(url),
             location,
             idle: Mutex::default(),
+            turn: Mutex::default(),
             outage: Mutex::default(),
             _keeper: keeper.map(Mutex::new),
         })))
@@ -87,6 +89,12 @@ impl Database {
             Location::File(_) | Location::Source(_) | Location::Memory(_) => Dialect::Sqlite,
             Location::Server(dialect, _) => dialect,
         }
+    }
+
+    /// Queues this process's short transactions on SQLite, whose own wait for its one writer is
+    /// by sleeps that are far longer than they are.
+    pub(super) fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
+        (self.dialect() == Dialect::Sqlite).then(|| self.0.turn.lock())
     }
 
     pub(crate) fn location(&self) -> &Location {
