@@ -127,7 +127,7 @@ fn peer() -> Vec<Case> {
         let peer = format!("peer load {{in}} {{db}} {chunk}");
         Case::new(name, title, &[LOAD, &peer, "loops load {in} {db}"])
     };
-    let export = [EXPORT, "peer export {db} {out} 10000", "loops export {db} {out}"];
+    let export = [EXPORT, "peer export {db} {out} 4000", "loops export {db} {out}"];
     vec![
         convert("csv", "CSV to CSV", TO_CSV, 1000).aims(Target::Faster(3.0)),
         convert("tens", "CSV to CSV, chunks of 10", &format!("{TO_CSV} chunk=10"), 10)
@@ -135,13 +135,13 @@ fn peer() -> Vec<Case> {
         convert("json", "CSV to JSON", "orders run orders-to-json input={in} output={out}", 1000)
             .does(Work::Convert("out.json"))
             .aims(Target::Faster(2.5)),
-        load("to-postgres", "CSV to PostgreSQL", 1000)
+        load("to-postgres", "CSV to PostgreSQL", 4000)
             .does(Work::Load(Database::Postgres))
             .aims(Target::Faster(3.3)),
         Case::new("from-postgres", "PostgreSQL to CSV", &export)
             .does(Work::Export(Database::Postgres))
             .aims(Target::Faster(2.0)),
-        load("to-sqlite", "CSV to SQLite", 4000)
+        load("to-sqlite", "CSV to SQLite", 1000)
             .does(Work::Load(Database::Sqlite))
             .aims(Target::Faster(2.5)),
     ]
