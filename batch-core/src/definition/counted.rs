@@ -1,6 +1,6 @@
 //! The state of a reader that is a function returning an iterator.
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 
 use crate::Result;
 use crate::artifact::Progress;
@@ -8,27 +8,41 @@ use crate::artifact::Progress;
 /// An iterator, and how many of its entries, good or bad, have been taken.
 pub struct Counted<T> {
     items: Box<dyn Iterator<Item = Result<T>>>,
-    pub taken: u64,
+    taken: u64,
+    /// How many it had at first, if it could tell.
+    length: Option<u64>,
 }
 
 impl<T: 'static> Default for Counted<T> {
     fn default() -> Self {
-        Self { items: Box::new(std::iter::empty()), taken: 0 }
+        Self { items: Box::new(std::iter::empty()), taken: 0, length: None }
     }
 }
 
 impl<T: 'static> Counted<T> {
     pub fn resume(
         mut items: impl Iterator<Item = Result<T>> + 'static,
-        from: Option<u64>,
+        from: Option<(u64, Option<u64>)>,
     ) -> Result<Self> {
-        let taken = from.unwrap_or(0);
+        let (taken, earlier) = from.unwrap_or_default();
+        let (fewest, most) = items.size_hint();
+        let length = (most == Some(fewest)).then_some(fewest as u64);
         let found = items.by_ref().take(usize::try_from(taken)?).count() as u64;
         ensure!(
             found == taken,
             "the reader now has {found} items, but {taken} were committed; run the job with `--new` to start afresh"
         );
-        Ok(Self { items: Box::new(items), taken })
+        if let Some((now, before)) = length.zip(earlier).filter(|(now, before)| now < before) {
+            bail!(
+                "the reader now has {now} items and had {before}, so passing over {taken} could \
+                 lose some; run the job with `--new` to start afresh"
+            );
+        }
+        Ok(Self { items: Box::new(items), taken, length })
+    }
+
+    pub fn checkpoint(&self) -> (u64, Option<u64>) {
+        (self.taken, self.length)
     }
 
     #[inline]

@@ -144,11 +144,12 @@ fn iterator_reader(found: &Found, call: &Call) -> TokenStream {
         ::core::result::Result::Ok(())
     });
     let read = READ.method(&quote!(self.__items.read()));
-    let checkpoint = CHECKPOINT.method(&quote!(::core::result::Result::Ok(self.__items.taken)));
+    let checkpoint =
+        CHECKPOINT.method(&quote!(::core::result::Result::Ok(self.__items.checkpoint())));
     let close = CLOSE.method(&quote!(self.__items.close()));
     let members = quote! {
         type Item = #item;
-        type Checkpoint = u64;
+        type Checkpoint = (u64, ::core::option::Option<u64>);
         #open #read #checkpoint #close
         fn repeats_failed_read(&self) -> bool { false }
         fn progress(&self) -> ::batch_core::artifact::Progress { self.__items.progress() }

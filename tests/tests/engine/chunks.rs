@@ -385,3 +385,20 @@ fn a_processor_can_write_beside_the_steps_transaction_on_sqlite() -> Result<()> 
     assert_eq!(rows(test.operator()?).len(), 80);
     Ok(())
 }
+
+#[item_reader]
+fn pending(#[resource] work: &Mutex<Vec<i64>>) -> Vec<i64> {
+    work.lock().unwrap().clone()
+}
+
+#[test]
+fn a_list_that_has_shrunk_is_not_resumed_by_count() -> Result<()> {
+    job! { job Paying { step pay { reader: Pending, writer: CollectingWriter<i64>, chunk: 2 } } }
+    let work = Arc::new(Mutex::new(Vec::from_iter(1..=6_i64)));
+    let test = JobTest::new().shared_resource(work.clone()).fail_once_at(3);
+    test.run(Paying {})?;
+
+    work.lock().unwrap().drain(..2);
+    assert_fails_with(&test.restart()?, "the reader now has 4 items and had 6");
+    Ok(())
+}

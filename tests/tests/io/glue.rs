@@ -215,3 +215,18 @@ fn a_stop_asks_the_program_to_end() -> Result<()> {
     assert!(folder.path().join("asked").exists());
     Ok(())
 }
+
+#[test]
+#[cfg(unix)]
+fn a_program_is_not_started_beside_the_one_that_an_earlier_execution_left() -> Result<()> {
+    let step = Contract::new()?.step();
+    let (program, accept) = ("true".into(), Vec::new());
+    let mut command = RunCommand { program, args: Vec::new(), folder: None, timeout: None, accept };
+    let left = fs::File::create(std::env::temp_dir().join(format!("batch-{}.lock", step.token())))?;
+    left.lock()?;
+
+    assert!(command.process(&step).unwrap_err().to_string().contains("still running"));
+    left.unlock()?;
+    assert_eq!(command.process(&step)?, None);
+    Ok(())
+}

@@ -1,8 +1,9 @@
 //! A batchlet that runs another program.
 
+use std::fs::{File, TryLockError};
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -63,9 +64,26 @@ impl Batchlet for RunCommand {
 
     fn process(&mut self, step: &StepContext) -> Result<Option<String>> {
         let program = self.program.display();
+        // The program holds this lock as its empty input, even if it outlives this process.
+        let running = std::env::temp_dir().join(format!("batch-{}.lock", step.token()));
+        let lock = File::options().read(true).append(true).create(true).open(&running)?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!(
+                "{program} is still running from an earlier execution; restart when it has ended"
+            );
+        }
+        let outcome = self.run(lock, step);
+        std::fs::remove_file(running).unwrap_or_default();
+        outcome
+    }
+}
+
+impl RunCommand {
+    fn run(&self, stdin: File, step: &StepContext) -> Result<Option<String>> {
+        let program = self.program.display();
         let (output, input) = std::io::pipe()?;
         let mut command = Command::new(&self.program);
-        command.args(&self.args).stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
+        command.args(&self.args).stdin(stdin).stdout(input.try_clone()?).stderr(input);
         self.folder.iter().for_each(|folder| _ = command.current_dir(folder));
         // A group of its own is spared the terminal's Ctrl-C, and can be ended as a whole.
         #[cfg(unix)]

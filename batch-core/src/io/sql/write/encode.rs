@@ -80,16 +80,7 @@ impl RowEncoder {
                 None if leeway.fills_missing && fields.naming == Naming::Map => Value::Null,
                 None => return Err(Fatal::wrap(anyhow!("the item has no field `{field}`"))),
             };
-            let put = kind.fit(value).and_then(|value| {
-                match format {
-                    Format::Packed => value.pack(out),
-                    #[cfg(feature = "postgres")]
-                    Format::CopyText => copy::text(&value, out),
-                    #[cfg(feature = "postgres")]
-                    Format::CopyBinary => copy::binary(&value, *kind, out)?,
-                }
-                Ok(())
-            });
+            let put = kind.fit(value).and_then(|value| format.put(&value, *kind, out));
             put.map_err(|reason| RejectedRow::Value.because(format!("`{field}`: {reason}")))?;
         }
         #[cfg(feature = "postgres")]
@@ -113,5 +104,20 @@ impl<T: Serialize> Encoder<T> for RowEncoder {
     fn encode(&mut self, item: &T, block: &mut Vec<u8>) -> Result<()> {
         self.fields.fill(item).map_err(|unfit| RejectedRow::Value.because(unfit.to_string()))?;
         self.encode_fields(block)
+    }
+}
+
+impl Format {
+    #[inline]
+    #[cfg_attr(not(feature = "postgres"), expect(unused_variables, reason = "only COPY has kinds"))]
+    fn put(self, value: &Value, kind: Kind, out: &mut Vec<u8>) -> Result<(), &'static str> {
+        match self {
+            Self::Packed => value.pack(out),
+            #[cfg(feature = "postgres")]
+            Self::CopyText => copy::text(value, out),
+            #[cfg(feature = "postgres")]
+            Self::CopyBinary => copy::binary(value, kind, out)?,
+        }
+        Ok(())
     }
 }
