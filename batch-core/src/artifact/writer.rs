@@ -90,6 +90,11 @@ pub trait RawWriter<T> {
     /// An encoder for one worker. It stays valid until the writer closes.
     fn encoder(&self) -> Box<dyn Encoder<T>>;
 
+    /// The size of input that a block should have. It is larger where each append has a fixed cost.
+    fn block_bytes(&self) -> usize {
+        256 << 10
+    }
+
     /// Writes the bytes of one block, which hold `items` items.
     fn append(&mut self, bytes: &[u8], items: usize, step: &StepContext) -> Result<()>;
 }

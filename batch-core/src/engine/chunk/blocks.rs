@@ -20,9 +20,8 @@ use crate::{Fatal, Phase, Result};
 
 const MOST_WORKERS: usize = 16;
 /// Enough to keep the workers busy during a sync, within a few tens of megabytes.
-const BLOCKS_PER_WORKER: usize = 12;
-const MOST_BLOCKS: usize = 48;
-const BLOCK_BYTES: usize = 256 << 10;
+const BYTES_PER_WORKER: usize = 3 << 20;
+const MOST_BYTES: usize = 12 << 20;
 const BLOCK_TIME: Duration = Duration::from_millis(20);
 const FIRST_RECORDS: usize = 64;
 const MOST_RECORDS: usize = 65_536;
@@ -96,12 +95,13 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     }
 
     fn cut<R: ItemReader>(
-        &self,
+        &mut self,
         reader: &mut R,
         records: usize,
     ) -> Option<Block<R::Item, R::Checkpoint>> {
-        let unit = self.pace.stated().unwrap_or(1);
-        let size = BlockSize { records: (records / unit).max(1) * unit, unit, bytes: BLOCK_BYTES };
+        let (unit, bytes) =
+            (self.pace.stated().unwrap_or(1), self.parts.writer.raw()?.block_bytes());
+        let size = BlockSize { records: (records / unit).max(1) * unit, unit, bytes };
         if self.step.stop().is_pending() { None } else { reader.block(size) }
     }
 
@@ -124,7 +124,8 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         };
         // Each block holds at least one chunk, so big chunks leave room for fewer.
         let room = MOST_RECORDS * 2 / self.pace.stated().unwrap_or(1);
-        let window = (count * BLOCKS_PER_WORKER).min(MOST_BLOCKS).min(room).max(count + 1);
+        let blocks = (count * BYTES_PER_WORKER).min(MOST_BYTES) / raw.block_bytes().max(1);
+        let window = blocks.min(room).max(count + 1);
         let pool = Pool::start((0..count).map(worker))?;
         Ok(Workers { pool, window, records: FIRST_RECORDS, spare: Vec::new() })
     }

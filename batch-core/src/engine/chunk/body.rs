@@ -178,7 +178,8 @@ where
         pace.allow_shared_commits(unwatched && rewinds && parts.writer.undoes() == Undo::Always);
         let list = List::default();
         let pending = Pending::default();
-        let mut chunks = Chunks { step, ledger, parts, policy, pace, ahead, pending, list };
+        let mut chunks =
+            Chunks { step, ledger, parts, policy, pace, ahead, is_bare: false, pending, list };
         let edge = catching(|| chunks.run(&mut self.reader));
         if edge.is_err() {
             chunks.pace.replay(chunks.pending.records);

@@ -9,37 +9,82 @@ use crate::{Error, Phase};
 
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
     /// Takes the next record into the chunk. Returns false at the end of the input.
-    #[inline]
+    ///
+    /// A good item stays in registers from its read to the list, unless something watches,
+    /// guards or overlaps the call. All else is out of line.
+    #[inline(always)]
     pub(super) fn take<S>(&mut self, reader: &mut S) -> Result<bool, Interrupt>
     where
         S: ItemReader<Item = P::In> + ?Sized,
     {
         let step = self.step;
-        let mut attempts = 0;
         self.pending.records += 1;
+        let read = match self.is_bare {
+            true => reader.read(step).map_err(|error| Some((error, None))),
+            false => Err(None),
+        };
+        let item = match read {
+            Ok(Some(item)) => item,
+            Ok(None) => return Ok(self.at_end()),
+            Err(failed) => return self.take_with_care(reader, failed),
+        };
+        self.pending.counts.read += 1;
+        match self.parts.processor.process(item, step) {
+            Ok(output) => self.keep(self.position(), output),
+            Err(error) => {
+                let result = Err(step.session.borrow_mut().undo(error));
+                self.accept(self.position(), || reader.origin(), Attempt { input: None, result })?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether `take` may call the reader and the processor with nothing around them.
+    pub(super) fn needs_no_care(&self) -> bool {
+        let listeners = &self.parts.listeners;
+        let is_guarded = self.policy.may_retry() || !P::PURE && self.policy.tolerates_errors();
+        let is_watched =
+            listeners.watch_items || listeners.watch_inputs || self.parts.rejects.is_some();
+        !(is_guarded || is_watched || self.ahead.is_some())
+    }
+
+    fn at_end(&mut self) -> bool {
+        self.pending.records -= 1;
+        false
+    }
+
+    /// `failed` is a read that has been made already, and where the reader stood before it.
+    #[inline(never)]
+    fn take_with_care<S>(
+        &mut self,
+        reader: &mut S,
+        mut failed: Option<(Error, Option<S::Checkpoint>)>,
+    ) -> Result<bool, Interrupt>
+    where
+        S: ItemReader<Item = P::In> + ?Sized,
+    {
+        let step = self.step;
+        let mut attempts = 0;
         let item = loop {
+            if let Some((error, before)) = failed.take() {
+                let saved = |at: Option<S::Checkpoint>| Saved::of(&at).ok();
+                let stayed =
+                    saved(before) == saved(self.position_to_retry_at(reader).ok().flatten());
+                let can_repeat = stayed && reader.repeats_failed_read() || !self.ledger.is_safe();
+                match self.read_failed(error, reader.origin(), attempts, can_repeat)? {
+                    Mend::Repeat => attempts += 1,
+                    Mend::Skip => return Ok(true),
+                }
+            }
             self.parts.listeners.tell(|listener| listener.before_read(step))?;
             let before = self.position_to_retry_at(reader)?;
             match reader.read(step) {
                 Ok(item) => break item,
-                Err(error) => {
-                    let saved = |at: Option<S::Checkpoint>| Saved::of(&at).ok();
-                    let stayed =
-                        saved(before) == saved(self.position_to_retry_at(reader).ok().flatten());
-                    let can_repeat =
-                        stayed && reader.repeats_failed_read() || !self.ledger.is_safe();
-                    match self.read_failed(error, reader.origin(), attempts, can_repeat)? {
-                        Mend::Repeat => attempts += 1,
-                        Mend::Skip => return Ok(true),
-                    }
-                }
+                Err(error) => failed = Some((error, before)),
             }
         };
         self.parts.listeners.tell(|listener| listener.after_read(item.as_ref(), step))?;
-        let Some(item) = item else {
-            self.pending.records -= 1;
-            return Ok(false);
-        };
+        let Some(item) = item else { return Ok(self.at_end()) };
         self.pending.counts.read += 1;
 
         let number = self.position();
@@ -116,17 +161,22 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             let input = attempt.input.as_ref();
             self.parts.listeners.tell(|one| one.after_process(input, output.as_ref(), step))?;
         }
+        if output.is_some() && self.parts.rejects.is_some() {
+            self.list.origins.push(origin());
+        }
+        self.keep(number, output);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, number: u64, output: Option<P::Out>) {
         match output {
             Some(output) => {
                 self.list.items.push(output);
                 self.list.numbers.push(number);
-                if self.parts.rejects.is_some() {
-                    self.list.origins.push(origin());
-                }
             }
             None => self.pending.counts.filter += 1,
         }
-        Ok(())
     }
 
     #[cold]

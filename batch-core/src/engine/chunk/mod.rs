@@ -38,6 +38,7 @@ struct Chunks<'a, 'l, P: ItemProcessor, W> {
     policy: &'a mut Policy,
     pace: &'a mut Pace,
     ahead: Option<Box<dyn Ahead<P::In, P::Out>>>,
+    is_bare: bool,
     pending: Pending,
     list: List<P::Out>,
 }
@@ -108,6 +109,7 @@ enum Source {
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
     /// Runs to the end of the input, or to a stop, and commits all of it.
     fn run<R: ItemReader<Item = P::In>>(&mut self, reader: &mut R) -> Result<Edge, Interrupt> {
+        self.is_bare = self.needs_no_care();
         let mut workers = None;
         loop {
             let edge = match self.run_blocks(reader, &mut workers)? {

@@ -92,7 +92,11 @@ impl Policy {
     /// Whether our own rules could have a failed call made again.
     #[inline]
     pub(super) fn repeats_calls(&self) -> bool {
-        !self.filters.retry.on.is_empty() && self.rules == Rules::Safe
+        self.may_retry() && self.rules == Rules::Safe
+    }
+
+    pub(super) fn may_retry(&self) -> bool {
+        !self.filters.retry.on.is_empty()
     }
 
     pub(super) fn skips_left(&self, used: u64) -> u64 {

@@ -91,6 +91,11 @@ impl<T: Serialize> RawWriter<T> for Sender {
         Box::new(self.encoder.another())
     }
 
+    /// The database is idle between two statements, and for the savepoint around each.
+    fn block_bytes(&self) -> usize {
+        1 << 20
+    }
+
     fn append(&mut self, bytes: &[u8], items: usize, step: &StepContext) -> Result<()> {
         self.send(bytes, items, step)
     }
