@@ -88,7 +88,7 @@ fn history_is_filtered_and_paged() {
     program.set("TZ", "JST-9");
     let filters = [
         ("--job nightly", json!([3, 1])),
-        ("--status failed,stopped", json!([1])),
+        ("--status abandoned,stopped", json!([1])),
         ("--job nightly --status COMPLETED", json!([3])),
         ("--since 7d", json!([4, 3, 2])),
         ("--since 2020-01-02 --until 2020-01-02T06:00", json!([1])),
@@ -99,7 +99,7 @@ fn history_is_filtered_and_paged() {
         assert_eq!(column(&program.json(&format!("history {filter}")), "id"), ids, "{filter}");
     }
     program.run("history --limit 3").says("`--before 2` lists older ones");
-    program.run("history").prints("1 nightly FAILED 2020-01-02 05:00:00 +09:00");
+    program.run("history").prints("1 nightly ABANDONED 2020-01-02 05:00:00 +09:00");
 }
 
 #[test]

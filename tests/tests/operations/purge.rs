@@ -87,8 +87,8 @@ fn a_purged_instance_still_cannot_run_twice(database: &TestDatabase) {
 fn an_older_failure_does_not_come_back_when_its_successor_is_purged(database: &TestDatabase) {
     let operator = operator(database);
     for fails in [true, false] {
-        operator.run(Launch::from(Billing { day: 1, fails }).afresh()).unwrap();
-        operator.run(Launch::from(Sweep { fails }).afresh()).unwrap();
+        operator.start(Billing { day: 1, fails }).unwrap().wait().unwrap();
+        operator.start(Sweep { fails }).unwrap().wait().unwrap();
     }
     operator.purge(Purge::all_but(0)).unwrap();
     assert_eq!(left(&operator), [2, 1]);
