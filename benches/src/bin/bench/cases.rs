@@ -209,6 +209,13 @@ fn other() -> Vec<Case> {
     let answers = |name, title, command: &str| {
         run(name, title, &[&format!("jobs --db {{million}} {command}")]).aims(Target::Millis(100.0))
     };
+    let large = |name, title, job: &str, shape, output: &'static str| {
+        Case::new(name, title, &[&format!("jobs run {job} input={{in}} output={{out}}")])
+            .reads(shape, &output["out.".len()..])
+            .does(Work::Convert(output))
+            .rows(ROWS * 10)
+            .aims(Target::Memory(64.0))
+    };
     let busy = ["jobs run busy partitions=2 each={half}", "jobs run busy partitions=1 each={rows}"];
     let calls = ["jobs run calls concurrency=50", "jobs run calls concurrency=1"];
     let imported = [&*TO_CSV.replacen("orders", "imported", 1), &format!("{TO_CSV} chunk=1000")]
@@ -224,6 +231,11 @@ fn other() -> Vec<Case> {
         Case::new("memory-20", "Memory: CSV to CSV, 20 million rows", &[TO_CSV])
             .rows(ROWS * 10)
             .aims(Target::Memory(64.0)),
+        large("memory-json", "The same, JSON array", "json", Usual, "out.json"),
+        large("memory-jsonl", "The same, JSON Lines", "json-lines", Usual, "out.jsonl"),
+        large("memory-xml", "The same, XML", "xml", Usual, "out.xml"),
+        large("memory-fixed", "The same, fixed width", "fixed", Flat, "out.fixed"),
+        large("memory-lines", "The same, lines", "lines", Flat, "out.csv").does(Work::Copy),
         run("engine", "An item through the engine, with no I/O", &["jobs run engine count={rows}"])
             .rows(ROWS * 100)
             .aims(Target::Nanos(10.0)),
