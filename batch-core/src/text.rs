@@ -2,6 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+/// How every message about stored state that cannot be used ends.
+pub(crate) const AFRESH: &str = "start afresh with `run --new` or `Launch::afresh`";
+
 /// Control characters, and those that reorder the text around them.
 fn is_harmful(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

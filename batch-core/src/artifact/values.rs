@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::check_finite;
 use crate::Result;
+use crate::text::AFRESH;
 
 /// A value of any serde type, as the repository stores it. The default is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,12 +34,8 @@ impl Saved {
 
     /// The value, for a `T` that was certainly saved.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        T::deserialize(&self.0).with_context(|| {
-            format!(
-                "what was stored is not a `{}`; run the job with `--new` to start afresh",
-                type_name::<T>()
-            )
-        })
+        T::deserialize(&self.0)
+            .with_context(|| format!("what was stored is not a `{}`; {AFRESH}", type_name::<T>()))
     }
 
     /// Whether it holds nothing.

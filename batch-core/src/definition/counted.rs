@@ -4,6 +4,7 @@ use anyhow::{bail, ensure};
 
 use crate::Result;
 use crate::artifact::Progress;
+use crate::text::AFRESH;
 
 /// An iterator, and how many of its entries, good or bad, have been taken.
 pub struct Counted<T> {
@@ -30,12 +31,12 @@ impl<T: 'static> Counted<T> {
         let found = items.by_ref().take(usize::try_from(taken)?).count() as u64;
         ensure!(
             found == taken,
-            "the reader now has {found} items, but {taken} were committed; run the job with `--new` to start afresh"
+            "the reader now has {found} items, but {taken} were committed; {AFRESH}"
         );
         if let Some((now, before)) = length.zip(earlier).filter(|(now, before)| now < before) {
             bail!(
                 "the reader now has {now} items and had {before}, so passing over {taken} could \
-                 lose some; run the job with `--new` to start afresh"
+                 lose some; {AFRESH}"
             );
         }
         Ok(Self { items: Box::new(items), taken, length })

@@ -7,6 +7,7 @@ use anyhow::ensure;
 use crate::Result;
 use crate::artifact::Saved;
 use crate::repository::Checkpoint;
+use crate::text::AFRESH;
 
 /// A type's name without paths or arguments, which stays when the type moves or the compiler
 /// changes: `(CsvWriter, Audit)`.
@@ -38,8 +39,8 @@ pub(super) fn stored(checkpoint: &Option<Checkpoint>, kind: &str) -> Result<Save
     let Some(Checkpoint { by, at }) = checkpoint else { return Ok(Saved::default()) };
     ensure!(
         by == kind,
-        "the checkpoint was made by `{by}`, and `{kind}` cannot resume from it; run the job with \
-         `--new` to start afresh"
+        "the checkpoint was made by `{by}`, and `{kind}` cannot resume from it; \
+         {AFRESH}"
     );
     Ok(at.clone())
 }

@@ -6,10 +6,9 @@ use std::str::FromStr;
 
 use encoding_rs::Encoding;
 
-use super::component::{file_reader, file_writer};
 use super::file::{
     Codec, Flaw, InputFormat, LineLayout, LineRules, Lines, Margins, OutputFormat, Source, as_text,
-    line_end,
+    file_reader, file_writer, line_end,
 };
 use crate::Result;
 

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Commit, Displaced, StepState, schema, state, step};
 use crate::artifact::Saved;
 use crate::database::{Connection, Database, Session, sql};
+use crate::text::AFRESH;
 use crate::{Counts, Result, Skip};
 
 pub(super) struct Outpost {
@@ -75,8 +76,7 @@ impl Outpost {
             ensure!(
                 commits >= copy.commits,
                 "{} has {commits} of this step's {} commits, so it is another database, or one \
-                 restored from a backup; name the right one, or run the job with `--new` to start \
-                 afresh",
+                 restored from a backup; name the right one, or {AFRESH}",
                 self.database,
                 copy.commits
             );

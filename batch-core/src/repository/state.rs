@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::{JobValues, Saved, StepData};
+use crate::text::AFRESH;
 use crate::{Counts, Result};
 
 /// What a job execution leaves to the one that restarts it.
@@ -98,8 +99,6 @@ pub(crate) struct Finished {
 pub(super) fn parse<T: DeserializeOwned>(json: &str, of: impl FnOnce() -> String) -> Result<T> {
     serde_json::from_str(json).with_context(|| {
         let of = of();
-        format!(
-            "the stored context of {of} cannot be read; run the job with `--new` to start afresh"
-        )
+        format!("the stored context of {of} cannot be read; {AFRESH}")
     })
 }

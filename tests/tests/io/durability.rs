@@ -80,7 +80,7 @@ fn a_later_line_may_be_mended_but_a_change_before_the_checkpoint_is_refused() ->
     ] {
         assert_refused(
             next_after(checkpoint.clone(), reader(changed)),
-            "has changed within the 2 records that are already committed; restore them, or run the job with `--new`",
+            "has changed within the 2 records that are already committed; restore them, or start afresh with `run --new`",
         );
     }
     Ok(())
@@ -93,14 +93,14 @@ fn d7_a_checkpoint_that_something_else_made_is_refused() {
     let of_lines = checkpoint_after(1, LineReader::<u8>::new(&path));
     assert_refused(
         next_after(of_lines, JsonLinesReader::<u8>::new(&path)),
-        "made by a line reader; run the job with `--new`",
+        "made by a line reader; start afresh with `run --new`",
     );
 
     let of_csv = || Some(begun(&folder, &step).1);
     let out = folder.path("out");
     assert_refused(
         JsonWriter::<Order>::new(&out).open(of_csv(), &step),
-        "begun as CSV in UTF-8, not JSON in UTF-8; run the job with `--new`",
+        "begun as CSV in UTF-8, not JSON in UTF-8; start afresh with `run --new`",
     );
     assert_refused(CsvWriter::<Order>::new(&out).encoding("EUC-JP").open(of_csv(), &step), "--new");
     assert_refused(CsvWriter::<Order>::new(&out).columns(["id"]).open(of_csv(), &step), "--new");
@@ -149,7 +149,7 @@ fn pitfall_12_an_unfinished_output_that_is_short_changed_or_gone_is_refused() ->
         fs::write(&path, damaged)?;
         assert_refused(
             resumed(&folder, &checkpoint, &step).map(drop),
-            "is missing or has changed; run the job with `--new`",
+            "is missing or has changed; start afresh with `run --new`",
         );
     }
     fs::remove_file(path)?;

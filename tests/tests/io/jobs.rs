@@ -169,7 +169,7 @@ fn a_bad_row_is_mended_and_the_restart_gives_the_whole_output() -> Result<()> {
 
     folder.file("in", text.replace("c5\n", "C5\n"));
     assert_eq!(test.restart()?.status, BatchStatus::Failed);
-    assert!(test.step("copy")?.error.unwrap().contains("`--new`"));
+    assert!(test.step("copy")?.error.unwrap().contains("`run --new`"));
 
     folder.file("in", &text);
     assert_eq!(test.restart()?.status, BatchStatus::Completed);

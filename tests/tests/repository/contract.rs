@@ -180,7 +180,7 @@ fn pitfall_21_an_unreadable_checkpoint_is_an_error_and_history_still_shows(
     let operator = operator(database.url(), hooks().once(15, |_, _| hitch()));
     let failed = operator.run(load()).unwrap();
     database.execute("UPDATE BATCH_STEP_EXECUTION_CONTEXT SET SHORT_CONTEXT = '{}'");
-    assert_fails_with(&operator.run(load()).unwrap(), "`--new`");
+    assert_fails_with(&operator.run(load()).unwrap(), "`run --new`");
     assert_eq!(items(database).len(), 10);
     assert_eq!(operator.steps(failed.id).unwrap()[0].counts.write, 10);
 }

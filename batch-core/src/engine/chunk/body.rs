@@ -16,6 +16,7 @@ use crate::engine::ledger::Ledger;
 use crate::engine::work::{Body, Outputs, Reached};
 use crate::engine::{AnyRejects, AnyWriter, ChunkPlan, ChunkSettings};
 use crate::repository::{Checkpoint, Checkpoints, Finished};
+use crate::text::AFRESH;
 use crate::{Counts, Result, StepContext};
 
 pub(in crate::engine) struct ChunkBody<R, P: ItemProcessor, W> {
@@ -115,8 +116,8 @@ where
         parts.can_replay = self.reader.resumes() || !ledger.is_safe();
         ensure!(
             self.reader.resumes() || ledger.state.position == 0,
-            "`{}` keeps no checkpoint, so it would read committed items again; run the job with \
-             `--new` to start afresh, and give the reader a `checkpoint` for the next time",
+            "`{}` keeps no checkpoint, so it would read committed items again; \
+             {AFRESH}, and give the reader a `checkpoint` for the next time",
             kind::<R>()
         );
         for role in Role::IN_ORDER {

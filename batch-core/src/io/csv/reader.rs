@@ -9,8 +9,9 @@ use super::dialect::Dialect;
 use super::header::{SEARCHED_BYTES, Wanted};
 use crate::Result;
 use crate::io::cells::{Row, Shape, Spans, Spelling, missing_field};
-use crate::io::component::file_reader;
-use crate::io::file::{Codec, Flaw, InputFormat, LineRules, Lines, Margins, Source, as_text};
+use crate::io::file::{
+    Codec, Flaw, InputFormat, LineRules, Lines, Margins, Source, as_text, file_reader,
+};
 
 /// The most fields in a row of a file that has no header.
 const MOST_FIELDS: usize = 100_000;

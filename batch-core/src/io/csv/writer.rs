@@ -9,8 +9,7 @@ use super::dialect::Dialect;
 use super::style::{BYTE_ORDER_MARK, Style};
 use crate::Result;
 use crate::io::cells::{Cell, Cells, write_cells};
-use crate::io::component::file_writer;
-use crate::io::file::{Flaw, LineLayout, OutputFormat, line_end};
+use crate::io::file::{Flaw, LineLayout, OutputFormat, file_writer, line_end};
 
 file_writer! {
     /// Writes a serde type as CSV or other delimited text, quoting as RFC 4180 does.

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::AFRESH;
 use super::claim::{Claim, Inputs, hidden, remove_if_present};
 use super::sink::{Sink, digest_of, sync_folder};
 use super::text::is_gzip;
 use super::window::Digest;
+use crate::text::AFRESH;
 use crate::{Context, Result, StepContext, ensure};
 
 /// Stands for a file's number in the name of a series.

@@ -11,8 +11,9 @@ use encoding_rs::Encoding;
 
 use super::claim::Inputs;
 use super::records::Records;
-use super::{AFRESH, Charset, Flaw, Framing, InputCheckpoint, Source, text};
+use super::{Charset, Flaw, Framing, InputCheckpoint, Source, text};
 use crate::artifact::{Block, BlockSize, ItemReader, Origin, Progress};
+use crate::text::AFRESH;
 use crate::{Context, Fatal, Result, StepContext, anyhow, ensure};
 
 const DEFAULT_RECORD_LIMIT: usize = 16 << 20;

@@ -9,9 +9,9 @@ use std::thread::{self, JoinHandle};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::AFRESH;
 use super::claim::{remove_if_present, try_lock};
 use super::window::Digest;
+use crate::text::AFRESH;
 use crate::{Context, Result, ensure};
 
 /// How many bytes are worth a sync ahead of the checkpoint.

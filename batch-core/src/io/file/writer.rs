@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 
 use super::output::{Destination, Output};
-use super::{AFRESH, Flaw, OutputCheckpoint, encode_tail};
+use super::{Flaw, OutputCheckpoint, encode_tail};
 use crate::artifact::{Encoder, RawWriter};
 use crate::io::UnwritableItem;
+use crate::text::AFRESH;
 use crate::{Error, Fatal, Result, StepContext, anyhow, ensure};
 
 /// How much is gathered before it goes to the file.

@@ -7,10 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::layout::{self, Kind, Padding, WidthUnit};
 use crate::io::cells::{Field, Row, Spans, Spelling};
-use crate::io::component::file_reader;
 use crate::io::file::{
     Charset, Codec, END_OF_FILE, Flaw, Frame, Framing, InputFormat, Lines, Margins, Plain, Source,
-    not_in, starts_char,
+    file_reader, not_in, starts_char,
 };
 use crate::{Result, ensure};
 
@@ -21,7 +20,7 @@ file_reader! {
     /// [`MalformedRecord`](crate::MalformedRecord), which can be skipped.
     pub struct FixedWidthReader<T>(
         /// The fields and their widths, as in `Header(1) date:8 _:11; Payment(2) name:10 sum:09`.
-        layout
+        layout: String,
     ) where [T: DeserializeOwned] {
         /// Whether widths count `bytes` or `chars`. Default: bytes.
         unit: WidthUnit,

@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::layout::{self, Kind, Padding, WidthUnit};
 use crate::Result;
 use crate::io::cells::{Cell, Cells, write_cells};
-use crate::io::component::file_writer;
-use crate::io::file::{Flaw, LineLayout, OutputFormat, encode_tail, line_end};
+use crate::io::file::{Flaw, LineLayout, OutputFormat, encode_tail, file_writer, line_end};
 
 file_writer! {
     /// Writes a struct, or an enum of record kinds, as fixed-width records.
@@ -17,7 +16,7 @@ file_writer! {
     /// A value that is too wide is an error: nothing is ever cut short.
     pub struct FixedWidthWriter<T>(
         /// The fields and their widths, as in `Header(1) date:8 _:11; Payment(2) name:10 sum:09`.
-        layout
+        layout: String,
     ): Fixed where [T: Serialize] {
         /// Whether widths count `bytes` or `chars`. Default: bytes.
         unit: WidthUnit,

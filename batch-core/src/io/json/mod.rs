@@ -10,10 +10,10 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::ser::{CompactFormatter, Formatter, Serializer};
 
 use self::array::Array;
-use super::component::{file_reader, file_writer};
 use super::error::without_value;
 use super::file::{
     Codec, Flaw, InputFormat, LineRules, Lines, Margins, OutputFormat, Plain, Source, as_text,
+    file_reader, file_writer,
 };
 use crate::Result;
 use crate::artifact::check_finite;

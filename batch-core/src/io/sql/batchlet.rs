@@ -3,9 +3,9 @@
 use diesel::connection::SimpleConnection;
 
 use super::Parameters;
-use super::component::component;
 use super::script::Written;
 use crate::artifact::Batchlet;
+use crate::io::component::component;
 use crate::{Context, Result, StepContext};
 
 component! {
@@ -14,7 +14,7 @@ component! {
     /// MySQL commits by itself at each statement that creates, alters or drops something.
     pub struct SqlBatchlet(
         /// One statement, or several with `;` between them.
-        sql,
+        sql: String,
     ) {
         /// Values for `:name` in `sql`.
         parameters: Parameters,

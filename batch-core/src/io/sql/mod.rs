@@ -6,7 +6,6 @@
 
 mod backend;
 mod batchlet;
-mod component;
 mod fields;
 mod parameters;
 mod read;

@@ -10,9 +10,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::elements::Elements;
-use super::component::{file_reader, file_writer};
 use super::error::without_value;
-use super::file::{Charset, Codec, Flaw, InputFormat, OutputFormat, Source, as_text};
+use super::file::{
+    Charset, Codec, Flaw, InputFormat, OutputFormat, Source, as_text, file_reader, file_writer,
+};
 use crate::{Context, Result};
 
 file_reader! {
@@ -24,7 +25,7 @@ file_reader! {
     /// Entities other than XML's own five are never expanded or fetched.
     pub struct XmlReader<T>(
         /// The name of the records' element. Without a prefix, it matches under any.
-        element
+        element: String,
     ) where [T: DeserializeOwned] {}
 }
 
@@ -70,9 +71,9 @@ file_writer! {
     /// Writes each item as an element, on a line of its own, under one root.
     pub struct XmlWriter<T>(
         /// The name of the root element.
-        root,
+        root: String,
         /// The name of the records' element.
-        element
+        element: String,
     ): Xml where [T: Serialize] {
         /// The root's default namespace.
         namespace: String,

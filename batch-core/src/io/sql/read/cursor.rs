@@ -24,7 +24,7 @@ serde_reader! {
     /// those have changed, so the query needs an `ORDER BY` that leaves no ties.
     pub struct CursorReader<T>(
         /// The query.
-        query,
+        query: String,
     ) {
         /// The columns that must be unchanged at a restart. Default: all that are read.
         key: Vec<String>,

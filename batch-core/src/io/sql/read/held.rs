@@ -7,6 +7,7 @@ use diesel::QueryResult;
 use diesel::connection::{SimpleConnection, TransactionManager};
 
 use crate::database::{Connection, Dialect};
+use crate::text::AFRESH;
 use crate::{Error, anyhow};
 
 /// The first column of [`Held::numbered_rows`].
@@ -74,6 +75,6 @@ impl Held {
 pub(super) fn changed(rows: u64) -> Error {
     anyhow!(
         "the query's first {rows} rows are not those that were read before, so it cannot resume \
-         after them; page by key, or run the job with `--new` to start afresh"
+         after them; page by key, or {AFRESH}"
     )
 }

@@ -14,6 +14,7 @@ use crate::database::Connection;
 use crate::io::sql::Parameters;
 use crate::io::sql::script::Written;
 use crate::io::sql::table::Table;
+use crate::text::AFRESH;
 use crate::{Context, Result, StepContext, ensure};
 
 serde_reader! {
@@ -23,7 +24,7 @@ serde_reader! {
     /// [`KeyRangeMapper`](super::KeyRangeMapper), it reads that partition's rows.
     pub struct TableReader<T>(
         /// The table, or `schema.table`.
-        table,
+        table: String,
     ) {
         /// A condition in SQL that the rows must meet.
         filter: String,
@@ -41,10 +42,10 @@ serde_reader! {
     /// [`KeyRangeMapper`](super::KeyRangeMapper), it reads that partition's rows.
     pub struct PagingReader<T>(
         /// The query, which needs no `ORDER BY`.
-        query,
+        query: String,
         /// The columns to sort by, with commas between, each with `desc` or not. Together they
         /// must be unique and never NULL.
-        key,
+        key: String,
     ) {}
 }
 
@@ -133,7 +134,7 @@ impl Source {
         let (saved_names, last): (Vec<_>, Vec<_>) = from.key.iter().cloned().unzip();
         ensure!(
             from.rows == 0 || saved_names == names,
-            "the checkpoint is by the key ({}), not ({}); run the job with `--new` to start afresh",
+            "the checkpoint is by the key ({}), not ({}); {AFRESH}",
             saved_names.join(", "),
             names.join(", ")
         );

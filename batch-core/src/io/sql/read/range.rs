@@ -11,8 +11,8 @@ use super::paging::Source;
 use super::relation::Relation;
 use crate::artifact::{PartitionMapper, PartitionPlan};
 use crate::database::Connection;
+use crate::io::component::component;
 use crate::io::sql::Parameters;
-use crate::io::sql::component::component;
 use crate::io::sql::script::Written;
 use crate::io::sql::statement::Statement;
 use crate::io::sql::table::Table;
@@ -26,7 +26,7 @@ component! {
     /// cover the rows that are there when the step first starts.
     pub struct KeyRangeMapper(
         /// The table, or `schema.table`.
-        table,
+        table: String,
     ) {
         /// The most partitions. Default: one for each core.
         partitions: NonZeroUsize,

@@ -153,7 +153,7 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
 /// A reader of serde items, given its method `start`.
 macro_rules! serde_reader {
     ($(#[$doc:meta])* pub struct $name:ident<T>($($needed:tt)*) { $($properties:tt)* }) => {
-        $crate::io::sql::component::component! {
+        $crate::io::component::component! {
             $(#[$doc])*
             pub struct $name<T>($($needed)*) -> Option<RowReader<T>> {
                 $($properties)*

@@ -10,7 +10,7 @@ use super::kind::Kind;
 use super::send::{Inserts, Sender, WRONG_ROW, Way};
 use super::{State, serde_writer};
 use crate::database::{Connection, Dialect};
-use crate::io::sql::component::component;
+use crate::io::component::component;
 use crate::io::sql::fields::{Fields, Naming};
 use crate::io::sql::statement::{Statement, find_name};
 use crate::io::sql::table::{Column, Table};
@@ -23,7 +23,7 @@ component! {
     /// that the database refuses is a [`RejectedRow`](super::RejectedRow).
     pub struct TableWriter<T>(
         /// The table, or `schema.table`.
-        table,
+        table: String,
     ) -> State<Table, T> {
         /// Default: `insert`.
         mode: WriteMode,

@@ -6,8 +6,8 @@ use super::kind::Kind;
 use super::send::{Sender, Way};
 use super::{State, serde_writer};
 use crate::database::{Connection, Dialect};
+use crate::io::component::component;
 use crate::io::sql::Parameters;
-use crate::io::sql::component::component;
 use crate::io::sql::fields::Fields;
 use crate::io::sql::script::Written;
 use crate::{Context, Result, StepContext};
@@ -19,7 +19,7 @@ component! {
     /// that the database refuses is a [`RejectedRow`](super::RejectedRow).
     pub struct SqlWriter<T>(
         /// The statement.
-        sql,
+        sql: String,
     ) -> State<Prepared, T> {
         /// Values for the names that are not the item's fields.
         parameters: Parameters,
