@@ -2,31 +2,30 @@
 
 use std::time::{Duration, Instant};
 
-use batch_tests::{Program, Started};
+use batch_tests::{Program, Started, wait_until};
 
+use crate::endless::Endless;
 use crate::support::{Data, TO_CSV, assert_holds, orders, orders_with};
 
-const COUNT: usize = 30_000;
-
-/// The binary, with so much input that a run goes on until the test acts on it.
-fn with_endless(data: &Data) -> Program {
+/// The binary, with an input that goes on until the test ends it.
+fn with_endless() -> (Program, Endless) {
     let program = orders();
-    program.write("orders.csv", data.orders() + &data.rows.concat().repeat(50));
-    program
-}
-
-/// Ends that input a little past what has been committed, and gives what is left of it.
-fn cut_short(program: &Program, data: &Data) -> Data {
-    let read = program.numbers("SELECT COALESCE(SUM(READ_COUNT), 0) FROM BATCH_STEP_EXECUTION")[0];
-    let data = data.repeated(read as usize + 1_000);
-    program.write("orders.csv", data.orders());
-    data
+    let input = Endless::new(program.path("orders.csv"), 1, 40_000.0);
+    (program, input)
 }
 
 fn start(program: &Program) -> Started {
     let started = program.start(TO_CSV);
     program.await_progress(1);
     started
+}
+
+/// How many records all executions have committed.
+fn committed(program: &Program) -> u64 {
+    let history = program.json("history");
+    let shown =
+        history.as_array().unwrap().iter().map(|it| program.json(&format!("show {}", it["id"])));
+    shown.filter_map(|it| it["steps"][0]["counts"]["read"].as_u64()).sum()
 }
 
 /// Every record was committed once, however many executions it took.
@@ -44,34 +43,40 @@ fn assert_done_once(program: &Program, data: &Data) {
 
 #[test]
 fn a_job_that_is_killed_at_random_instants_gives_the_output_of_one_run() {
-    let data = Data::new(COUNT, 1);
-    let began = Instant::now();
-    orders_with(&data).run(TO_CSV).exits(0);
-    let whole = began.elapsed();
-
-    let (mut crashes, mut resumptions) = (0, 0);
-    for seed in 0.. {
-        if seed >= 6 && crashes >= 20 && resumptions >= 5 {
-            break;
-        }
-        assert!(seed < 100, "only {crashes} crashes and {resumptions} resumptions");
+    for seed in 0..6 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let program = orders_with(&data);
+        let (program, input) = with_endless();
         program.write("invoices.csv", "earlier");
+        let start = |random: &mut fastrand::Rng| {
+            let chunk = random.choice(["", "chunk=97", "chunk=500"]).unwrap();
+            program.start(&format!("{TO_CSV} {chunk}"))
+        };
+
+        // The input has no end yet, so each of these is a crash. The second leaves a checkpoint.
+        for attempt in 1..=4 {
+            let (before, started) = (committed(&program), start(&mut random));
+            match attempt {
+                2 => wait_until("records are committed", || committed(&program) > before),
+                3 => started.await_text(&format!("resumes after item {before}")),
+                _ => {}
+            }
+            std::thread::sleep(Duration::from_millis(250).mul_f64(random.f64().powi(2)));
+            assert_eq!(started.kill().code, None, "seed {seed}");
+            assert!(program.read("invoices.csv") == "earlier", "seed {seed}: a partial output");
+        }
+
+        let data = input.end();
+        let invoices = data.invoices();
         for attempt in 1.. {
-            let chunk = random.choice(["", "chunk=97", "chunk=2500"]).unwrap();
-            let started = program.start(&format!("{TO_CSV} {chunk}"));
+            let (mut started, began) = (start(&mut random), Instant::now());
             // Ever later, so that it ends on a machine of any speed.
-            std::thread::sleep(whole.mul_f64(random.f64() * 0.15 * f64::from(attempt)));
+            let delay = Duration::from_millis(20).mul_f64(1.5_f64.powi(attempt) * random.f64());
+            wait_until("it is time", || began.elapsed() >= delay || started.has_ended());
             let ran = started.kill();
             let output = program.read("invoices.csv");
-            assert!(
-                output == "earlier" || output == data.invoices(),
-                "seed {seed}: a partial output"
-            );
-            resumptions += u32::from(ran.err.contains("resumes after item"));
+            assert!(output == "earlier" || output == invoices, "seed {seed}: a partial output");
             match ran.code {
-                None => crashes += 1,
+                None => {}
                 Some(0) => break,
                 // It was killed between its last commit and its exit.
                 Some(_) => {
@@ -89,8 +94,7 @@ fn a_job_that_is_killed_at_random_instants_gives_the_output_of_one_run() {
 
 #[test]
 fn a_dead_process_shows_at_once_and_the_same_command_resumes_its_work() {
-    let data = Data::new(COUNT, 2);
-    let program = with_endless(&data);
+    let (program, input) = with_endless();
     let started = start(&program);
     assert_eq!(program.json("show 1")["process_died"], false);
     started.kill();
@@ -103,7 +107,7 @@ fn a_dead_process_shows_at_once_and_the_same_command_resumes_its_work() {
     program.run("restart 1 --dry-run").exits(0).prints(&resumes);
     assert_eq!(program.statuses(), ["STARTED"], "looking changes nothing");
 
-    let data = cut_short(&program, &data);
+    let data = input.end();
     program.run(TO_CSV).exits(0).says(&resumes);
     assert_eq!(program.statuses(), ["FAILED", "COMPLETED"]);
     assert_done_once(&program, &data);
@@ -111,7 +115,7 @@ fn a_dead_process_shows_at_once_and_the_same_command_resumes_its_work() {
 
 #[test]
 fn an_owner_that_is_alive_is_never_displaced_even_when_it_is_paused() {
-    let program = with_endless(&Data::new(COUNT, 3));
+    let (program, _input) = with_endless();
     let started = start(&program);
     let commands = [TO_CSV, &format!("{TO_CSV} --new"), "restart 1", "abandon 1"];
     for command in commands {
@@ -125,15 +129,14 @@ fn an_owner_that_is_alive_is_never_displaced_even_when_it_is_paused() {
 
 #[test]
 fn sigterm_and_sigint_stop_at_a_checkpoint_and_a_restart_goes_on() {
-    let data = Data::new(COUNT, 4);
     for signal in ["TERM", "INT"] {
-        let program = with_endless(&data);
+        let (program, input) = with_endless();
         let started = start(&program);
         started.signal(signal);
         started.wait().exits(3).prints("STOPPED").says("`restart 1` resumes it");
         assert!(!program.path("invoices.csv").exists());
 
-        let data = cut_short(&program, &data);
+        let data = input.end();
         program.run("restart 1").exits(0).says("resumes after item");
         assert_eq!(program.statuses(), ["STOPPED", "COMPLETED"]);
         assert_done_once(&program, &data);
@@ -142,21 +145,20 @@ fn sigterm_and_sigint_stop_at_a_checkpoint_and_a_restart_goes_on() {
 
 #[test]
 fn a_stop_from_another_process_always_ends_as_stopped() {
-    let data = Data::new(COUNT, 5);
-    let program = with_endless(&data);
+    let (program, input) = with_endless();
     let mut random = fastrand::Rng::with_seed(5);
     for id in 1..=6 {
         let started = program.start(TO_CSV);
         std::thread::sleep(Duration::from_millis(random.u64(..40)));
         // It is asked from before the execution exists, so the request meets it at any stage.
-        batch_tests::wait_until("the stop is taken", || {
+        wait_until("the stop is taken", || {
             program.run(&format!("stop {id} --wait")).code == Some(0)
         });
         assert_eq!(program.statuses().last().unwrap(), "STOPPED");
         started.wait().exits(3);
     }
     program.run("stop 6").exits(4).says("execution 6 is not running");
-    let data = cut_short(&program, &data);
+    let data = input.end();
     program.run(TO_CSV).exits(0);
     assert_done_once(&program, &data);
 }
@@ -176,7 +178,7 @@ fn eight_processes_that_start_at_once_on_a_new_repository_all_finish() {
 
 #[test]
 fn of_eight_processes_that_want_one_instance_seven_are_refused() {
-    let data = Data::new(COUNT, 7);
+    let data = Data::new(30_000, 7);
     let program = orders_with(&data);
     let all: Vec<_> = (0..8).map(|_| program.start(TO_CSV)).collect();
     let (won, lost): (Vec<_>, Vec<_>) =

@@ -4,6 +4,7 @@
 mod cli;
 mod crash;
 mod database;
+mod endless;
 mod kill;
 #[cfg(feature = "postgres")]
 mod nightly;

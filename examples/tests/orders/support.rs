@@ -19,7 +19,34 @@ pub(crate) fn orders_with(data: &Data) -> Program {
     program
 }
 
-/// Orders with the ids 1, 2, 3 and so on, worked out apart from the code under test.
+/// Each order from this id on, and its invoice, worked out apart from the code under test.
+pub(crate) fn numbered(first: u64, seed: u64) -> impl Iterator<Item = (String, Option<String>)> {
+    const CUSTOMERS: [(&str, &str); 4] = [
+        ("Ada Abe", "ADA ABE"),
+        ("José Müller", "JOSÉ MÜLLER"),
+        ("Hana 佐藤", "HANA 佐藤"),
+        ("\"Ito, Ken\"", "\"ITO, KEN\""),
+    ];
+    const NOTES: [&str; 6] = [
+        "",
+        "standard delivery",
+        "\"leave at door, ring twice\"",
+        "\"marked \"\"fragile\"\"\"",
+        "午前中に配達",
+        "\"call first\nthen deliver\"",
+    ];
+    let mut random = fastrand::Rng::with_seed(seed);
+    (first..).map(move |id| {
+        let (customer, upper) = random.choice(CUSTOMERS).unwrap();
+        let (amount, note) = (random.u32(100..500_000), random.choice(NOTES).unwrap());
+        let (user, day) = (random.u32(..1_000_000), random.u8(10..29));
+        let rest = format!("user{user}@example.com,JP,{amount},2026-03-{day}T08:00:00Z,{note}");
+        let invoice = format!("{id},{upper},{rest},{}\n", amount * 8 / 100);
+        (format!("{id},{customer},{rest}\n"), (amount % 20 != 0).then_some(invoice))
+    })
+}
+
+/// Orders and their invoices.
 pub(crate) struct Data {
     /// Each order as a CSV record, with its line end. A test may spoil one.
     pub(crate) rows: Vec<String>,
@@ -27,41 +54,17 @@ pub(crate) struct Data {
     pub(crate) invoices: Vec<Option<String>>,
 }
 
-impl Data {
-    pub(crate) fn new(count: usize, seed: u64) -> Self {
-        const CUSTOMERS: [(&str, &str); 4] = [
-            ("Ada Abe", "ADA ABE"),
-            ("José Müller", "JOSÉ MÜLLER"),
-            ("Hana 佐藤", "HANA 佐藤"),
-            ("\"Ito, Ken\"", "\"ITO, KEN\""),
-        ];
-        const NOTES: [&str; 6] = [
-            "",
-            "standard delivery",
-            "\"leave at door, ring twice\"",
-            "\"marked \"\"fragile\"\"\"",
-            "午前中に配達",
-            "\"call first\nthen deliver\"",
-        ];
-        let mut random = fastrand::Rng::with_seed(seed);
-        let pairs = (1..=count).map(|id| {
-            let (customer, upper) = random.choice(CUSTOMERS).unwrap();
-            let (amount, note) = (random.u32(100..500_000), random.choice(NOTES).unwrap());
-            let (user, day) = (random.u32(..1_000_000), random.u8(10..29));
-            let rest = format!("user{user}@example.com,JP,{amount},2026-03-{day}T08:00:00Z,{note}");
-            let invoice = format!("{id},{upper},{rest},{}\n", amount * 8 / 100);
-            (format!("{id},{customer},{rest}\n"), (amount % 20 != 0).then_some(invoice))
-        });
-        let (rows, invoices) = pairs.unzip();
+impl FromIterator<(String, Option<String>)> for Data {
+    fn from_iter<I: IntoIterator<Item = (String, Option<String>)>>(pairs: I) -> Self {
+        let (rows, invoices) = pairs.into_iter().unzip();
         Self { rows, invoices }
     }
+}
 
-    /// The same orders over and over, until there are this many.
-    pub(crate) fn repeated(&self, count: usize) -> Self {
-        Self {
-            rows: self.rows.iter().cycle().take(count).cloned().collect(),
-            invoices: self.invoices.iter().cycle().take(count).cloned().collect(),
-        }
+impl Data {
+    /// Orders with the ids 1, 2, 3 and so on.
+    pub(crate) fn new(count: usize, seed: u64) -> Self {
+        numbered(1, seed).take(count).collect()
     }
 
     /// The input file.
