@@ -24,4 +24,4 @@ pub use step::{
     Artifact, At, Choice, Filter, Partition, PlanProperties, Property, Step, Value, Writer,
 };
 pub use template::{Operator, Template, TemplateError};
-pub use text::{did_you_mean, status_matches, suggest};
+pub use text::{did_you_mean, names_a_secret, status_matches, suggest};

@@ -59,3 +59,9 @@ pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     suggest(word, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
+
+/// Whether a parameter's name says that it is a secret, as `db.password` and `clientSecret` do.
+pub fn names_a_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["password", "passwd", "passphrase", "secret"].iter().any(|word| name.ends_with(word))
+}

@@ -80,7 +80,8 @@ impl Config {
         self
     }
 
-    /// Keeps the value of a job parameter out of the repository and the logs.
+    /// Keeps the value of a job parameter out of the repository and the logs. A name that ends in
+    /// `password`, `passwd`, `passphrase` or `secret`, in any case, is a secret without this.
     pub fn secret(&mut self, parameter: &str) -> &mut Self {
         self.secrets.insert(parameter.into());
         self

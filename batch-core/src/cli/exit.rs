@@ -29,13 +29,26 @@ impl Exit {
             return Self::Done;
         }
         let causes: Vec<_> = error.chain().map(ToString::to_string).collect();
-        console::error(&causes.join("\ncaused by: "));
+        let advice = error.downcast_ref().and_then(advice).unwrap_or_default();
+        console::error(&(causes.join("\ncaused by: ") + &advice));
         match error.downcast_ref() {
             None | Some(OperatorError::Repository(_)) => Self::Failed,
             Some(OperatorError::ShuttingDown) => Self::Stopped,
             Some(error) if error.is_refusal() => Self::Refused,
             Some(_) => Self::Usage,
         }
+    }
+}
+
+/// The commands that get past a refusal.
+fn advice(refusal: &OperatorError) -> Option<String> {
+    use OperatorError::{Abandoned, AlreadyComplete, NotRestartable, Unfinished};
+    match refusal {
+        AlreadyComplete { .. } | Abandoned { .. } | NotRestartable { .. } => {
+            Some(", with `run --new`".to_owned())
+        }
+        Unfinished { execution } => Some(format!(", with `restart {execution}` or `run --new`")),
+        _ => None,
     }
 }
 

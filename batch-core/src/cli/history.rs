@@ -1,13 +1,14 @@
 //! `history`.
 
+use std::collections::BTreeSet;
+
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::program::Program;
-use super::show::Seen;
 use super::text::{self, Cell};
 use super::{Exit, Subcommand, console, times};
 use crate::definition::JobDefinition;
-use crate::operator::ExecutionFilter;
+use crate::operator::{ExecutionFilter, Listed, Seen};
 use crate::{BatchStatus, Result};
 
 pub(super) const HISTORY: Subcommand = Subcommand { define, run };
@@ -41,17 +42,17 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     let job = matches.get_one::<String>("job");
 
     let operator = program.existing_operator()?;
-    let found = operator.executions(job.into_iter().fold(filter, ExecutionFilter::job))?;
+    let mut found = operator.executions(job.into_iter().fold(filter, ExecutionFilter::job))?;
     if let Some(job) = job.filter(|_| found.is_empty()) {
         operator.job_name(job)?;
     }
     let more = found.len() > limit as usize;
-    let found = found.into_iter().take(limit as usize).map(|it| Seen::by(&operator, it));
-    let found = found.collect::<Result<Vec<_>>>()?;
+    found.truncate(limit as usize);
+    let found = Listed::all(&operator, found)?;
     program.answer(&found, |found| table(found))?;
     match found.last() {
         Some(last) if more => {
-            console::note(&format!("`--before {}` lists older ones", last.execution.id))
+            console::note(&format!("`--before {}` lists older ones", last.seen.execution.id))
         }
         None if !program.json => console::note("no executions"),
         _ => {}
@@ -59,8 +60,9 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn table(executions: &[Seen]) -> String {
-    let rows = executions.iter().map(|Seen { execution: it, process_died }| {
+fn table(executions: &[Listed]) -> String {
+    let rows = executions.iter().map(|Listed { seen, workers }| {
+        let Seen { execution: it, process_died } = seen;
         let took = text::duration(it.created_at, it.ended_at);
         [
             it.id.into(),
@@ -73,7 +75,16 @@ fn table(executions: &[Seen]) -> String {
             it.created_at.into(),
             Cell::right(if *process_died { String::new() } else { took }),
             text::parameters(&it.parameters).into(),
+            on(workers.values().map(String::as_str).collect()).into(),
         ]
     });
-    text::table(["ID", "JOB", "STATUS", "STARTED", "TOOK", "PARAMETERS"], rows)
+    text::table(["ID", "JOB", "STATUS", "STARTED", "TOOK", "PARAMETERS", ""], rows)
+}
+
+fn on(workers: BTreeSet<&str>) -> String {
+    match workers.len() {
+        0 => String::new(),
+        1..=3 => format!("on {}", Vec::from_iter(workers).join(", ")),
+        many => format!("on {many} workers"),
+    }
 }

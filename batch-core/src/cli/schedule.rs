@@ -162,6 +162,10 @@ fn describe(status: &ScheduleStatus) -> String {
         status.secrets.iter().map(|it| ("secret", format!("the clock takes it from {it}"))),
     );
     lines.extend(status.overdue.map(|since| ("OVERDUE", format!("since {}", time(&since)))));
+    lines.extend(status.unfinished.iter().filter_map(|fire| {
+        let (at, outcome, id) = (time(&fire.scheduled_at), fire.outcome, fire.execution?);
+        Some(("UNDONE", format!("{at}  {outcome}; `restart {id}` resumes it")))
+    }));
     lines.extend(status.problem.clone().map(|problem| ("INVALID", problem)));
 
     let title = text::line(&status.name) + if status.paused { " (paused)\n" } else { "\n" };

@@ -1,10 +1,15 @@
 //! One connection, and what differs between databases in opening it and beginning a transaction.
 
+use std::fs::File;
+use std::path::Path;
+
 use anyhow::bail;
 use diesel::connection::{AnsiTransactionManager, SimpleConnection, TransactionManager};
 use diesel::{Connection as _, QueryResult, SqliteConnection};
+use parking_lot::Mutex;
 
-pub use self::derived::{Connection, MultiBackend};
+pub use self::derived::Connection;
+pub(crate) use self::derived::MultiBackend;
 use super::{Dialect, Location};
 use crate::Result;
 
@@ -39,6 +44,7 @@ impl Connection {
     pub(super) fn open(location: &Location) -> Result<Self> {
         match location {
             Location::File(path) => {
+                create_privately(path);
                 let mut sqlite = open_sqlite(&path.to_string_lossy())?;
                 use_write_ahead_log(&mut sqlite)?;
                 Ok(Self::Sqlite(sqlite))
@@ -127,6 +133,20 @@ impl Connection {
             }
         });
         Ok(count.bind(table).first::<i64>(self)? > Some(0))
+    }
+}
+
+/// Makes a missing database for its owner alone. SQLite gives its other files the same mode, and
+/// reports a file that cannot be made.
+fn create_privately(path: &Path) {
+    // Closing a file drops the locks of the whole process on it, so no connection may come between.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    if !path.exists() {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        drop(options.append(true).create(true).open(path));
     }
 }
 

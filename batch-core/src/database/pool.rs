@@ -72,7 +72,11 @@ impl Database {
     fn open_connection(&self) -> Result<Connection> {
         let opened = Connection::open(&self.0.location).map_err(|error| {
             // A driver quotes a URL that it cannot parse.
-            let error = anyhow!(mask_passwords(error.to_string().trim_end()));
+            let mut error = mask_passwords(error.to_string().trim_end());
+            if let Location::Server(_, url) = &self.0.location {
+                error += super::tls::advice(url, &error);
+            }
+            let error = anyhow!(error);
             let error = match &mut *self.0.outage.lock() {
                 Some(outage) => outage.lasts(error),
                 None => error,

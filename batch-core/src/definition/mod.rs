@@ -1,6 +1,7 @@
 //! Jobs as `job!` defines them, and their binding to one launch.
 #![allow(missing_docs, reason = "most of what is `pub` here is only for generated code")]
 
+mod binding;
 mod checks;
 mod counted;
 mod exchange;
@@ -13,6 +14,7 @@ mod probe;
 mod property;
 mod recipe;
 mod route;
+pub(crate) mod schedule;
 mod scope;
 mod settings;
 mod text;
@@ -21,12 +23,11 @@ use std::collections::BTreeMap;
 
 pub use batch_model::graph::Graph;
 
+pub(crate) use self::binding::{Binding, Bound};
 pub use self::family::{AnyError, ErrorFamily};
 pub use self::property::{Artifact, IntoProperty};
-use crate::artifact::Resources;
-use crate::engine::Plan;
+use crate::Result;
 pub use crate::engine::Rules;
-use crate::{Parameter, Result};
 
 /// A job, whose fields are its parameters. `job!` implements it.
 pub trait Job: Sized + Send + 'static {
@@ -53,7 +54,7 @@ pub struct JobDefinition {
     /// Gives its steps and transitions, for drawing.
     pub graph: fn() -> Graph,
     /// Gives the schedules that it declares.
-    pub schedules: fn() -> Vec<crate::schedule::Schedule>,
+    pub schedules: fn() -> Vec<schedule::Schedule>,
     /// A hash of its steps as they are written, by which a worker knows that it has the same job.
     #[doc(hidden)]
     pub digest: u64,
@@ -85,24 +86,4 @@ pub struct ParameterDefinition {
     pub identifying: bool,
     /// Whether it is never stored or shown.
     pub secret: bool,
-}
-
-/// What one launch gives to a job.
-#[doc(hidden)]
-pub struct Binding<'a> {
-    /// Parameters as text, secrets included.
-    pub parameters: &'a BTreeMap<String, String>,
-    /// What `systemProperties` reads.
-    pub system_properties: &'a BTreeMap<String, String>,
-    /// The program's resources.
-    pub resources: &'a Resources,
-}
-
-/// A job that is ready to run.
-#[doc(hidden)]
-pub struct Bound {
-    /// What the engine runs.
-    pub plan: Plan,
-    /// Every parameter that has a value, defaults included, in its canonical text and unmasked.
-    pub parameters: Vec<Parameter>,
 }

@@ -1,6 +1,8 @@
 //! Reads a launch's parameters, and reports all that is wrong with them at once.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use batch_model::suggest;
@@ -30,6 +32,7 @@ pub struct Parameters<'a> {
     job: JobDefinition,
     binding: &'a Binding<'a>,
     values: Vec<Parameter>,
+    paths: BTreeMap<String, Vec<PathBuf>>,
     problems: Vec<String>,
     /// The parameters that unknown ones probably meant.
     misspelt: Vec<&'static str>,
@@ -62,7 +65,7 @@ impl<'a> Parameters<'a> {
             problems.push(format!("job `{}` has no parameter `{name}`; {hint}", job.launch_name));
             misspelt.extend(meant);
         }
-        Self { job, binding, values, problems, misspelt }
+        Self { job, binding, values, paths: BTreeMap::new(), problems, misspelt }
     }
 
     /// The value of the declared parameter at `index`, or `None` with its problem noted.
@@ -94,6 +97,9 @@ impl<'a> Parameters<'a> {
                     kind,
                     identifying,
                 }));
+                if let Some(paths) = paths_in(&value).filter(|_| identifying) {
+                    self.paths.insert(name.to_owned(), paths);
+                }
                 return Some(value);
             }
             Err(_) if secret => self
@@ -117,7 +123,7 @@ impl<'a> Parameters<'a> {
         };
         let root = Level::root(Box::new(job), &self.job, &self.values, self.binding);
         let plan = plan(&root).with_context(|| format!("job `{}`", self.job.launch_name))?;
-        Ok(Bound { plan, parameters: self.values })
+        Ok(Bound { plan, parameters: self.values, paths: self.paths })
     }
 }
 
@@ -127,6 +133,13 @@ fn kind_of(value: &impl Serialize) -> ParameterKind {
         Ok(number) if number.is_f64() => ParameterKind::Double,
         _ => ParameterKind::String,
     }
+}
+
+fn paths_in(value: &dyn Any) -> Option<Vec<PathBuf>> {
+    fn get<T: Clone + 'static>(value: &dyn Any) -> Option<T> {
+        value.downcast_ref().or_else(|| value.downcast_ref::<Option<T>>()?.as_ref()).cloned()
+    }
+    get::<PathBuf>(value).map(|path| vec![path]).or_else(|| get(value))
 }
 
 pub fn write_parameter<T: ParameterType>(texts: &mut Texts, name: &str, value: &T) -> Result<()> {

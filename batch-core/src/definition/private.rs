@@ -16,7 +16,8 @@ pub use super::probe::*;
 pub use super::property::{Slot, SlotAt, required};
 pub use super::recipe::*;
 pub use super::scope::{Level, Scope};
-pub use super::settings::{Count, Flag, Text, Time, database, fixed_plan};
+pub use super::settings::{Count, Flag, Text, Time, fixed_plan};
+pub use crate::artifact::Resources;
 pub use crate::engine::*;
 
 /// Waits for an `async` hook, whatever it returns.

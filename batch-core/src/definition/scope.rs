@@ -7,7 +7,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use batch_model::{Operator, Template, did_you_mean};
 use serde::de::DeserializeOwned;
 
@@ -23,6 +23,8 @@ struct Launch {
     job: Box<dyn Any + Send + Sync>,
     rules: Rules,
     parameters: BTreeMap<String, String>,
+    /// The parameters that were given as empty text, which an `Option` reads as `None`.
+    blank: Vec<String>,
     secrets: Vec<String>,
     system_properties: BTreeMap<String, String>,
     resources: Resources,
@@ -135,6 +137,20 @@ impl Scope {
         text.map(|text| self.read(&format!("`{name}`"), &text, false)).transpose()
     }
 
+    /// A step's database, given what `source` made of the parameters that it `uses`. A variable
+    /// that was never set must not send the step's rows to the repository's database.
+    pub fn database(
+        &self,
+        source: &str,
+        uses: &[&str],
+        url: Option<String>,
+    ) -> Result<Option<String>> {
+        let uses_blank = || self.launch.blank.iter().any(|name| uses.contains(&name.as_str()));
+        let is_empty = url.as_deref().map_or_else(uses_blank, |url| url.trim().is_empty());
+        ensure!(!is_empty, "`database` is empty: `{source}` gives nothing");
+        Ok(url)
+    }
+
     fn read<T: DeserializeOwned>(&self, what: &str, text: &str, lenient: bool) -> Result<T> {
         from_text(text, lenient).map_err(|error| self.refusal(what, text, &format!(": {error}")))
     }
@@ -203,7 +219,9 @@ impl Level {
             .iter()
             .filter(|one| one.secret)
             .filter_map(|one| parameters.get(one.name));
+        let blank = binding.parameters.iter().filter(|(_, text)| text.is_empty());
         let launch = Arc::new(Launch {
+            blank: blank.map(|(name, _)| name.clone()).collect(),
             job,
             rules: definition.rules,
             secrets: secrets.filter(|secret| !secret.is_empty()).cloned().collect(),

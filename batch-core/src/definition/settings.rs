@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde::Serialize;
 
 use super::scope::{Level, Scope};
@@ -50,7 +50,11 @@ kinds! {
 pub trait Text: Serialize + Sized {
     /// A `None` is empty text.
     fn text(self) -> Result<Option<String>> {
-        Ok(Some(to_text(&self)?.unwrap_or_default()))
+        Ok(Some(self.optional()?.unwrap_or_default()))
+    }
+
+    fn optional(self) -> Result<Option<String>> {
+        Ok(to_text(&self)?)
     }
 }
 
@@ -67,11 +71,6 @@ impl Level {
             settings(super::recipe::partition_of(step)).map(Arc::unwrap_or_clone)
         }))
     }
-}
-
-/// The URL that a step's `database` template gave.
-pub fn database(template: &str, url: Option<String>) -> Result<String> {
-    url.with_context(|| format!("`database` is empty: `{template}` gives nothing"))
 }
 
 /// The mapper of a plan that the job spells out.

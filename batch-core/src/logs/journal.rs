@@ -133,11 +133,11 @@ impl Shared {
 
     /// Lines that cannot be stored wait for the next attempt.
     fn store(&self, state: &mut MutexGuard<State>) -> crate::Result<()> {
-        let lines = std::mem::take(&mut state.unstored);
+        let mut lines = std::mem::take(&mut state.unstored);
         if lines.is_empty() {
             return Ok(());
         }
-        MutexGuard::unlocked(state, || self.repository.add_logs(self.execution, &lines))
+        MutexGuard::unlocked(state, || self.repository.add_logs(self.execution, &mut lines))
             .inspect_err(|_| drop(state.unstored.splice(..0, lines)))
     }
 }

@@ -23,7 +23,7 @@ pub struct OperatorBuilder {
     lease: Duration,
     pub(crate) adjust: Option<Adjust>,
     #[cfg(feature = "temporal")]
-    pub(crate) temporal: Option<crate::remote::Temporal>,
+    pub(crate) temporal: Option<super::temporal::Temporal>,
     pub(super) system_properties: BTreeMap<String, String>,
 }
 
@@ -97,7 +97,7 @@ impl OperatorBuilder {
         let database = Database::open(&self.database).map_err(OperatorError::Invalid)?;
         Ok(Operator(Arc::new(Shared {
             #[cfg(feature = "temporal")]
-            temporal: super::remote::link(self.temporal, &database, self.lease)?,
+            temporal: super::temporal::link(self.temporal, &database, self.lease)?,
             repository: Repository::open(database, self.lease)?,
             jobs: RwLock::new(jobs),
             resources: self.resources,

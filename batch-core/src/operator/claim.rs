@@ -7,7 +7,7 @@ use crate::BatchStatus;
 use crate::artifact::StopSignal;
 use crate::database::Connection;
 use crate::definition::JobDefinition;
-use crate::repository::{Identity, JobState};
+use crate::repository::JobState;
 
 /// A reason to launch, stored in the repository, that only one process may act on.
 pub(crate) trait Claim {
@@ -28,13 +28,13 @@ impl Operator {
         claim: &impl Claim,
     ) -> Result<Option<(JobHandle, StopSignal)>> {
         let prepared = self.prepare(job, parameters)?;
-        let identity = Identity::new(prepared.job.name, &prepared.masked);
         let created = self.repository().launch(|launching| {
             if !claim.is_free(launching.connection)? {
                 return Ok(None);
             }
-            let instance =
-                claim.instance().map_or_else(|| launching.create_instance(&identity), Ok)?;
+            let instance = claim
+                .instance()
+                .map_or_else(|| launching.create_instance(&prepared.written), Ok)?;
             let created = match launching.newest_of(instance)? {
                 None => Ok(prepared.create(launching, instance, JobState::default())?),
                 // It never began, so even a job that is not restartable may run.

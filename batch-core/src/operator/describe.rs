@@ -1,5 +1,7 @@
 //! Jobs and executions as both the command line and the API present them.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,6 +21,30 @@ pub(crate) struct Seen {
 impl Seen {
     pub(crate) fn by(operator: &Operator, execution: JobExecution) -> Result<Self> {
         Ok(Self { process_died: operator.has_lost_its_process(&execution)?, execution })
+    }
+}
+
+/// An execution in a history.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    #[serde(flatten)]
+    pub(crate) seen: Seen,
+    /// The worker that has each remote partition, or had it last.
+    pub(crate) workers: BTreeMap<String, String>,
+}
+
+impl Listed {
+    pub(crate) fn all(operator: &Operator, executions: Vec<JobExecution>) -> Result<Vec<Self>> {
+        let ids = Vec::from_iter(executions.iter().map(|it| it.id));
+        let mut workers = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (execution, partition, worker) in operator.repository().workers(&ids)? {
+            workers.entry(execution).or_default().insert(partition, worker);
+        }
+        let listed = executions.into_iter().map(|it| {
+            let workers = workers.remove(&it.id).unwrap_or_default();
+            Ok(Self { seen: Seen::by(operator, it)?, workers })
+        });
+        listed.collect()
     }
 }
 

@@ -3,6 +3,8 @@
 use crate::Error;
 
 /// A request that was wrong, that was refused, or that the repository could not serve.
+///
+/// Where a refusal says to start afresh, [`Launch::afresh`](crate::Launch::afresh) does that.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
@@ -21,21 +23,22 @@ pub enum OperatorError {
 
     #[error("execution {execution} is already running")]
     AlreadyRunning { execution: i64 },
-    #[error(
-        "this instance is already complete (execution {execution}); `run --new` runs it afresh"
-    )]
+    #[error("this instance is already complete (execution {execution}), and can only start afresh")]
     AlreadyComplete { execution: i64 },
-    #[error("execution {execution} was abandoned; `run --new` starts afresh")]
+    #[error("execution {execution} was abandoned, so its instance can only start afresh")]
     Abandoned { execution: i64 },
-    #[error("execution {execution} is of a job that is not restartable; `run --new` starts afresh")]
+    #[error("execution {execution} is of a job that is not restartable, and can only start afresh")]
     NotRestartable { execution: i64 },
     #[error("execution {execution} is not the newest of its instance; {newest} is")]
     NotMostRecent { execution: i64, newest: i64 },
-    #[error(
-        "execution {execution} committed work and did not finish; `restart {execution}` resumes \
-         it, and `run --new` starts afresh"
-    )]
+    #[error("execution {execution} committed work and did not finish; restart it, or start afresh")]
     Unfinished { execution: i64 },
+    #[error(
+        "execution {execution} began where its paths led to other files; resume it from its own \
+         working folder or, if its files have moved, restart it and give `{}` again",
+        parameters.join("`, `")
+    )]
+    Elsewhere { execution: i64, parameters: Vec<String> },
     #[error("execution {execution} is not running")]
     NotRunning { execution: i64 },
     #[error("the program is shutting down")]

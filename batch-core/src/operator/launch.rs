@@ -9,6 +9,7 @@ use anyhow::anyhow;
 use parking_lot::Mutex;
 
 use super::handle::Permit;
+use super::paths::Places;
 use super::request::{Mode, Wanted};
 use super::{JobHandle, Launch, Operator, OperatorError, Restart, Result, check, secrets};
 use crate::artifact::JobInfo;
@@ -19,10 +20,15 @@ use crate::{BatchStatus, JobContext, JobExecution, Parameter};
 
 /// A bound job that has no execution yet.
 pub(super) struct Prepared {
-    pub(super) job: JobDefinition,
+    job: JobDefinition,
     bound: Bound,
     /// The parameters as they are stored.
-    pub(super) masked: Vec<Parameter>,
+    masked: Vec<Parameter>,
+    /// Its identity by the text of those.
+    pub(super) written: Identity,
+    places: Places,
+    /// Its identity by where its paths lead, if it has any.
+    placed: Option<Identity>,
     redo: BTreeSet<String>,
     permit: Permit,
     workers: Option<Arc<dyn Workers>>,
@@ -42,19 +48,19 @@ impl Operator {
             }
         };
         let prepared = self.prepare(job, launch.parameters)?;
-        let identity = Identity::new(prepared.job.name, &prepared.masked);
         if launch.mode != Mode::Always {
             self.repository()
-                .newest_execution(&identity)?
+                .look(|launching| prepared.identity(launching).and_then(|it| launching.newest(it)))?
                 .map(|last| self.settled(last))
                 .transpose()?;
         }
         let created = self.repository().launch(|launching| {
+            let identity = prepared.identity(launching)?;
             let last =
-                if launch.mode == Mode::Always { None } else { launching.newest(&identity)? };
+                if launch.mode == Mode::Always { None } else { launching.newest(identity)? };
             // A purged instance hides older ones, as it did while it was there.
             let is_newest = |instance| last.as_ref().is_none_or(|it| it.instance_id < instance);
-            let purged = launching.purged(&identity)?.filter(|it| is_newest(it.instance));
+            let purged = launching.purged(identity)?.filter(|it| is_newest(it.instance));
             match (last, purged) {
                 (Some(JobExecution { id, status, .. }), _) if status.is_running() => {
                     return Ok(Err(OperatorError::AlreadyRunning { execution: id }));
@@ -70,7 +76,11 @@ impl Operator {
                 }
                 (Some(last), None) if launch.mode == Mode::IfNoneToResume => {
                     if identity.has_parameters() {
-                        return prepared.resume(launching, &last);
+                        let is_same = prepared.placed.as_ref() == Some(identity);
+                        return match prepared.places.doubt(last.id, |_| is_same) {
+                            Some(doubt) => Ok(Err(prepared.refusal(&last).unwrap_or(doubt))),
+                            None => prepared.resume(launching, &last),
+                        };
                     }
                     if prepared.refusal(&last).is_none()
                         && launching.has_committed_work(last.instance_id)?
@@ -84,7 +94,7 @@ impl Operator {
                 }
                 _ => {}
             }
-            let instance = launching.create_instance(&identity)?;
+            let instance = launching.create_instance(&prepared.written)?;
             prepared.create(launching, instance, JobState::default()).map(Ok)
         })??;
         self.spawn(prepared, created)
@@ -128,13 +138,26 @@ impl Operator {
         if let Some(adjust) = &self.0.adjust {
             adjust(&mut bound.plan).map_err(OperatorError::Invalid)?;
         }
-        let masked =
+        let masked: Vec<_> =
             bound.parameters.iter().map(|parameter| secrets::mask(&job, parameter)).collect();
         #[cfg(feature = "temporal")]
         let workers = self.workers_for(&job, &bound.plan)?;
         #[cfg(not(feature = "temporal"))]
         let workers = None;
-        Ok(Prepared { job, bound, masked, redo: BTreeSet::new(), permit, workers })
+        let places = Places::new(&bound.paths, self.database());
+        let (written, placed) =
+            (Identity::new(job.name, &masked), places.identity(job.name, &masked));
+        Ok(Prepared {
+            job,
+            bound,
+            masked,
+            written,
+            places,
+            placed,
+            redo: BTreeSet::new(),
+            permit,
+            workers,
+        })
     }
 
     fn prepare_restart(&self, earlier: &JobExecution, restart: Restart) -> Result<Prepared> {
@@ -143,7 +166,7 @@ impl Operator {
             return Err(refusal);
         }
         let job = self.job(&earlier.launch_name)?;
-        let mut parameters = restart.parameters;
+        let mut parameters = restart.parameters.clone();
         for Parameter { name, value, .. } in
             earlier.parameters.iter().filter(|_| restart.keeps_parameters)
         {
@@ -159,22 +182,41 @@ impl Operator {
         stated.retain(|new| {
             parameters.contains_key(&new.name) || earlier.parameter(&new.name).is_some()
         });
-        if Identity::new(&earlier.job_name, &stated)
-            != Identity::new(&earlier.job_name, &earlier.parameters)
+        let is_same = self.leads_to(&prepared.places, &stated, earlier)?;
+        if !is_same
+            && Identity::new(&earlier.job_name, &stated)
+                != Identity::new(&earlier.job_name, &earlier.parameters)
         {
             return Err(OperatorError::Invalid(anyhow!(
                 "a restart cannot change an identifying parameter, since that names another \
-                 instance; use `run`"
+                 instance; launch that one instead"
             )));
         }
+        let confirmed = |name: &str| {
+            is_same || restart.parameters.contains_key(name) || earlier.parameter(name).is_none()
+        };
+        prepared.places.doubt(earlier.id, confirmed).map_or(Ok(()), Err)?;
         for step in &prepared.redo {
             prepared.bound.plan.check_step(step).map_err(OperatorError::Invalid)?;
         }
         Ok(prepared)
     }
 
+    /// Whether these parameters have paths, which lead where those of the execution did.
+    pub(super) fn leads_to(
+        &self,
+        places: &Places,
+        parameters: &[Parameter],
+        execution: &JobExecution,
+    ) -> crate::Result<bool> {
+        let Some(placed) = places.identity(&execution.job_name, parameters) else {
+            return Ok(false);
+        };
+        self.repository().look(|launching| launching.names(&placed, execution.instance_id))
+    }
+
     pub(super) fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
-        let Prepared { job, bound: Bound { plan, parameters }, redo, permit, workers, .. } =
+        let Prepared { job, bound: Bound { plan, parameters, .. }, redo, permit, workers, .. } =
             prepared;
         permit.stops_with(record.stop());
         let run = Run::new(
@@ -205,6 +247,16 @@ impl Operator {
 }
 
 impl Prepared {
+    /// The identity that decides: that of its places if an instance has had it, else its text's.
+    fn identity(&self, launching: &mut Launching) -> crate::Result<&Identity> {
+        match &self.placed {
+            Some(it) if launching.newest(it)?.is_some() || launching.purged(it)?.is_some() => {
+                Ok(it)
+            }
+            _ => Ok(&self.written),
+        }
+    }
+
     fn refusal(&self, last: &JobExecution) -> Option<OperatorError> {
         let fixed = !self.bound.plan.restartable;
         refusal_by_status(last)
@@ -230,8 +282,9 @@ impl Prepared {
         left: JobState,
     ) -> crate::Result<Created> {
         let state = JobState { values: left.values.clone(), restart_at: None };
-        let new =
-            NewExecution { launch_name: self.job.launch_name, parameters: &self.masked, state };
+        let identities = self.placed.iter().flat_map(|placed| [placed, &self.written]).collect();
+        let (launch_name, parameters) = (self.job.launch_name, &self.masked);
+        let new = NewExecution { launch_name, parameters, identities, state };
         Ok((launching.create_execution(instance, &new)?, left))
     }
 }

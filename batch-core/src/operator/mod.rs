@@ -11,12 +11,16 @@ mod describe;
 mod error;
 mod handle;
 mod launch;
+#[cfg(feature = "web")]
+mod overview;
+mod paths;
 mod purge;
 mod queries;
-#[cfg(feature = "temporal")]
-mod remote;
 mod request;
+pub(crate) mod scheduling;
 pub(crate) mod secrets;
+#[cfg(feature = "temporal")]
+pub(crate) mod temporal;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,10 +30,12 @@ use parking_lot::RwLock;
 pub use self::asynchronous::AsyncOperator;
 pub use self::builder::OperatorBuilder;
 pub(crate) use self::claim::Claim;
-pub(crate) use self::describe::Seen;
+pub(crate) use self::describe::{Listed, Seen};
 pub use self::error::OperatorError;
 pub use self::handle::JobHandle;
 use self::handle::Running;
+#[cfg(feature = "web")]
+pub(crate) use self::overview::Total;
 pub use self::purge::Purge;
 pub use self::request::{Launch, Restart};
 use crate::JobExecution;
@@ -58,7 +64,7 @@ struct Shared {
     running: Arc<Running>,
     adjust: Option<Adjust>,
     #[cfg(feature = "temporal")]
-    temporal: Option<Arc<crate::remote::Link>>,
+    temporal: Option<Arc<temporal::Link>>,
 }
 
 /// How a test changes each plan before it runs.
@@ -80,6 +86,9 @@ impl Operator {
     /// An instance that failed, stopped or lost its process resumes. One that is running, complete
     /// or abandoned is refused. A job without identifying parameters starts a new instance each
     /// time, unless its last one is running, or is unfinished and has committed work.
+    ///
+    /// A `PathBuf` names the same instance however it is spelt. Relative paths are resumed only
+    /// where they lead to the same files.
     pub fn launch(&self, launch: impl Into<Launch>) -> Result<JobHandle> {
         self.launch_instance(launch.into())
     }
@@ -142,7 +151,7 @@ impl Operator {
         self.repository().database()
     }
 
-    pub(crate) fn repository(&self) -> &Repository {
+    fn repository(&self) -> &Repository {
         &self.0.repository
     }
 

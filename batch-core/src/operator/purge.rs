@@ -64,10 +64,7 @@ impl Operator {
         }
         if !purge.dry_run && !purge.age.is_zero() {
             let task = purge.job.as_deref();
-            while self
-                .repository()
-                .launch(|it| FireRow::purge(it.connection, task, ended_before))?
-            {}
+            while self.change_schedules(|it| FireRow::purge(it, task, ended_before))? {}
         }
         Ok(total)
     }

@@ -89,7 +89,8 @@ impl Restart {
         }
     }
 
-    /// Gives a parameter again. An identifying one cannot change.
+    /// Gives a parameter again. An identifying one cannot change, but a path may be spelt
+    /// otherwise; and a relative one that is given again may have moved.
     pub fn parameter(self, name: impl Into<String>, value: impl ToString) -> Self {
         self.parameters([(name, value)])
     }

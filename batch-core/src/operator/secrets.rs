@@ -10,8 +10,10 @@ use crate::database::{MASK, mask_passwords, passwords};
 use crate::definition::JobDefinition;
 use crate::{Parameter, ParameterKind, Result};
 
+/// JSR-352's rules let a launch give parameters that nobody has declared, and so nobody has marked.
 fn is_secret(job: &JobDefinition, name: &str) -> bool {
-    job.parameters.iter().any(|parameter| parameter.secret && parameter.name == name)
+    let declared = job.parameters.iter().find(|parameter| parameter.name == name);
+    declared.map_or_else(|| batch_model::names_a_secret(name), |parameter| parameter.secret)
 }
 
 /// `api.token` comes from `BATCH_SECRET_API_TOKEN`.

@@ -20,11 +20,7 @@
 //! ```
 
 mod activity;
-mod dispatch;
-mod link;
 mod worker;
 
-pub(crate) use self::dispatch::Dispatcher;
-pub(crate) use self::link::Link;
-pub use self::link::Temporal;
 pub use self::worker::{RunningWorker, Worker};
+pub use crate::operator::temporal::Temporal;

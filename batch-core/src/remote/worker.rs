@@ -9,8 +9,8 @@ use temporalio_sdk::WorkerOptions;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 
 use super::activity::Runner;
-use super::link::{Link, this_process};
 use crate::artifact::StopSignal;
+use crate::operator::temporal::{Link, this_process};
 use crate::{Operator, OperatorError, Result};
 
 /// Runs the partitions that are sent to an operator's task queue, with that operator's jobs,

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 
 use super::RUNNING;
-use super::history::utc;
+use super::history::{SEARCHED, utc};
 use super::job::OWNER_DIED;
 use crate::database::{Connection, Sql, sql};
 use crate::{BatchStatus, Result};
@@ -122,6 +122,25 @@ impl FireRow {
     /// The fires whose jobs are running, those that somebody restarted by hand included.
     pub(crate) fn running(connection: &mut Connection) -> Result<Vec<Self>> {
         load(select(&format!("F.JOB_INSTANCE_ID IN ({})", running_instances())), connection)
+    }
+
+    /// The fires whose jobs failed or stopped, and that nobody has restarted or abandoned.
+    pub(crate) fn unfinished(connection: &mut Connection) -> Result<Vec<Self>> {
+        let mut fires = Vec::new();
+        for status in [BatchStatus::Failed, BatchStatus::Stopped] {
+            let query = select(
+                "F.JOB_INSTANCE_ID IN (SELECT JOB_INSTANCE_ID FROM (
+                     SELECT JOB_INSTANCE_ID FROM BATCH_JOB_EXECUTION
+                     WHERE STATUS = ? ORDER BY JOB_EXECUTION_ID DESC LIMIT ?) U)",
+            );
+            let found = load(query.bind(status.as_str()).bind(SEARCHED), connection)?;
+            fires.extend(found.into_iter().filter(|fire| {
+                fire.state != FireState::Waiting
+                    && fire.attempt.is_some_and(|attempt| attempt.status == status)
+            }));
+        }
+        fires.sort_by_key(|fire| fire.scheduled_at);
+        Ok(fires)
     }
 
     /// The time of a fire with this key whose job is running.

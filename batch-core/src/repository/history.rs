@@ -12,6 +12,9 @@ use crate::{
     StepExecution,
 };
 
+/// How many of the newest failed executions, and of stopped ones, are searched for unfinished work.
+pub(super) const SEARCHED: u64 = 1000;
+
 impl Repository {
     pub(crate) fn executions(&self, filter: &ExecutionFilter) -> Result<Vec<JobExecution>> {
         self.read(|connection| executions(connection, filter))
@@ -60,6 +63,21 @@ impl Repository {
     pub(crate) fn steps(&self, execution: i64) -> Result<Vec<StepExecution>> {
         let found = self.read(|connection| steps(connection, "JOB_EXECUTION_ID", execution))?;
         Ok(found.into_iter().map(|(step, _)| step).collect())
+    }
+
+    /// The execution, name and worker of each of these executions' remote partitions.
+    pub(crate) fn workers(&self, executions: &[i64]) -> Result<Vec<(i64, String, String)>> {
+        let mut found = Vec::new();
+        for ids in executions.chunks(1000) {
+            let query = sql(format!(
+                "SELECT S.JOB_EXECUTION_ID, S.STEP_NAME, W.WORKER_NAME FROM BATCH_STEP_EXECUTION S
+                 JOIN BATCH_WORKER W ON W.STEP_EXECUTION_ID = S.STEP_EXECUTION_ID
+                 WHERE S.JOB_EXECUTION_ID IN {}",
+                list(ids.iter().copied())
+            ));
+            found.extend(self.read(|it| Ok(query.load::<(i64, String, String)>(it)?))?);
+        }
+        Ok(found)
     }
 
     pub(crate) fn skips(&self, execution: i64, start: u64, count: u64) -> Result<Vec<Skip>> {
@@ -211,4 +229,9 @@ fn steps(connection: &mut Connection, column: &str, id: i64) -> Result<Vec<Store
         Ok((step, state))
     });
     steps.collect()
+}
+
+/// Ids as an SQL list. It may not be empty, and no id is 0.
+pub(super) fn list(ids: impl IntoIterator<Item = i64>) -> String {
+    format!("(0{})", ids.into_iter().map(|id| format!(", {id}")).collect::<String>())
 }

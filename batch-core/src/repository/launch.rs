@@ -35,6 +35,12 @@ impl Identity {
         Self { job: job.to_owned(), parameters: rendered.collect() }
     }
 
+    /// A second identity of an instance that has paths, which `parameters` give as their places.
+    pub(crate) fn of_places(job: &str, parameters: &[Parameter]) -> Self {
+        let Self { job, parameters } = Self::new(job, parameters);
+        Self { job, parameters: parameters + "#places" }
+    }
+
     pub(crate) fn has_parameters(&self) -> bool {
         !self.parameters.is_empty()
     }
@@ -60,6 +66,8 @@ fn java_double(number: f64) -> String {
 pub(crate) struct NewExecution<'a> {
     pub(crate) launch_name: &'a str,
     pub(crate) parameters: &'a [Parameter],
+    /// The identities by which its instance is found from now on, beside any that it has.
+    pub(crate) identities: Vec<&'a Identity>,
     pub(crate) state: JobState,
 }
 
@@ -98,11 +106,9 @@ impl Repository {
         self.read(|connection| state_of(connection, execution))
     }
 
-    /// The newest execution of the newest instance with this identity.
-    pub(crate) fn newest_execution(&self, identity: &Identity) -> Result<Option<JobExecution>> {
-        self.read(|connection| {
-            Launching { repository: self, connection, created: None }.newest(identity)
-        })
+    /// Asks what a launch would find, without taking a turn.
+    pub(crate) fn look<T>(&self, ask: impl FnOnce(&mut Launching) -> Result<T>) -> Result<T> {
+        self.read(|connection| ask(&mut Launching { repository: self, connection, created: None }))
     }
 }
 
@@ -115,6 +121,13 @@ impl Launching<'_> {
         .bind(identity.key())
         .first(self.connection)?;
         instance.map_or(Ok(None), |instance| self.newest_of(instance))
+    }
+
+    /// Whether this identity is one of the instance's.
+    pub(crate) fn names(&mut self, identity: &Identity, instance: i64) -> Result<bool> {
+        let found = sql("SELECT JOB_INSTANCE_ID FROM BATCH_INSTANCE_IDENTITY
+             WHERE JOB_INSTANCE_ID = ? AND IDENTITY_KEY = ?");
+        Ok(found.bind(instance).bind(identity.key()).first::<i64>(self.connection)?.is_some())
     }
 
     pub(crate) fn newest_of(&mut self, instance: i64) -> Result<Option<JobExecution>> {
@@ -164,13 +177,18 @@ impl Launching<'_> {
         .bind(&identity.job)
         .bind(hash(&unique))
         .execute(self.connection)?;
+        self.add_identity(id, identity)?;
+        Ok(id)
+    }
+
+    fn add_identity(&mut self, instance: i64, identity: &Identity) -> Result<()> {
         sql("INSERT INTO BATCH_INSTANCE_IDENTITY (JOB_INSTANCE_ID, JOB_NAME, IDENTITY_KEY)
              VALUES (?, ?, ?)")
-        .bind(id)
+        .bind(instance)
         .bind(&identity.job)
         .bind(identity.key())
         .execute(self.connection)?;
-        Ok(id)
+        Ok(())
     }
 
     pub(crate) fn create_execution(
@@ -194,6 +212,11 @@ impl Launching<'_> {
             .execute(self.connection)?;
         for parameter in new.parameters {
             self.store_parameter(id, parameter)?;
+        }
+        for identity in &new.identities {
+            if !self.names(identity, instance)? {
+                self.add_identity(instance, identity)?;
+            }
         }
         let owner = self.repository.owners.take(self.connection, id)?;
         self.created = Some((id, owner.name.clone()));

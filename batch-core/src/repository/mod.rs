@@ -9,6 +9,7 @@ mod history;
 mod job;
 mod launch;
 mod lease;
+mod log_line;
 mod logs;
 mod outpost;
 #[cfg(feature = "web")]
@@ -35,6 +36,8 @@ pub use self::filter::ExecutionFilter;
 pub(crate) use self::fires::{Attempt, FireRow, FireState};
 pub(crate) use self::job::{Ending, JobRecord};
 pub(crate) use self::launch::{Identity, Launching, NewExecution};
+pub use self::log_line::LogLine;
+pub(crate) use self::log_line::plain;
 #[cfg(feature = "web")]
 pub(crate) use self::overview::Total;
 use self::owner::Owners;

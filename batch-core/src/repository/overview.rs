@@ -5,14 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use super::history::utc;
+use super::history::{SEARCHED, utc};
 use super::totals::{ITEMS, ItemColumns, Items, add_items, items_by_step};
 use super::{RUNNING, Repository};
 use crate::database::sql;
 use crate::{BatchStatus, Result};
-
-/// How many of the newest failed executions, and of stopped ones, are searched for unfinished work.
-const SEARCHED: u64 = 1000;
 
 /// All the runs of one job, or of one step, that ended with one status.
 pub(crate) struct Total {

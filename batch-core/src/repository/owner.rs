@@ -26,6 +26,8 @@ const WATCH_EVERY: Duration = Duration::from_millis(200);
 pub(super) struct Owners {
     /// The folder of lock files. A database in memory has no other processes to tell.
     folder: Option<PathBuf>,
+    /// Makes that folder, for those who may use the database.
+    builder: fs::DirBuilder,
     /// On a server, the length of this process's leases.
     lease: Option<Duration>,
     here: Mutex<HashMap<i64, StopSignal>>,
@@ -33,16 +35,24 @@ pub(super) struct Owners {
 
 impl Owners {
     pub(super) fn new(database: &Database, lease: Duration) -> Result<Self> {
+        let mut builder = fs::DirBuilder::new();
+        builder.recursive(true);
         let (folder, lease) = match database.location() {
             Location::Memory(_) => (None, None),
             Location::Server(..) => (None, Some(lease)),
             Location::File(path) | Location::Source(path) => {
                 let mut folder = fs::canonicalize(path)?.into_os_string();
                 folder.push("-locks");
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+                    let mode = fs::metadata(path)?.mode();
+                    builder.mode(mode & 0o666 | (mode & 0o444) >> 2);
+                }
                 (Some(folder.into()), None)
             }
         };
-        Ok(Self { folder, lease, here: Mutex::default() })
+        Ok(Self { folder, builder, lease, here: Mutex::default() })
     }
 
     fn file(&self, execution: i64, extension: &str) -> Option<PathBuf> {
@@ -62,7 +72,7 @@ impl Owners {
         let lock = self.file(execution, "lock").map(|path| {
             self.forget(execution);
             let lock = || {
-                path.parent().map_or(Ok(()), fs::create_dir_all)?;
+                path.parent().map_or(Ok(()), |folder| self.builder.create(folder))?;
                 let file = File::create(&path)?;
                 file.lock().map(|()| file)
             };

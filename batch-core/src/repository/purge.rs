@@ -8,7 +8,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
-use super::history::utc;
+use super::history::{list, utc};
 use super::{Identity, Launching, Repository};
 use crate::database::{Connection, sql};
 use crate::{BatchStatus, Result};
@@ -155,39 +155,32 @@ fn page(connection: &mut Connection, job: &str, after: i64, last: i64) -> Result
     Ok(query.bind(job).bind(after).bind(last).load(connection)?)
 }
 
-/// Notes how an instance ended, unless a newer one with its identity has been noted.
+/// Notes how an instance ended under each of its identities, unless a newer one is noted there.
 fn remember(connection: &mut Connection, (instance, execution, status, ..): &Row) -> Result<()> {
-    let found: Option<(String, String, Option<i64>)> =
+    let identities: Vec<(String, String, Option<i64>)> =
         sql("SELECT I.JOB_NAME, I.IDENTITY_KEY, P.JOB_INSTANCE_ID FROM BATCH_INSTANCE_IDENTITY I
              LEFT JOIN BATCH_PURGED_IDENTITY P
                  ON P.JOB_NAME = I.JOB_NAME AND P.IDENTITY_KEY = I.IDENTITY_KEY
              WHERE I.JOB_INSTANCE_ID = ?")
         .bind(*instance)
-        .first(connection)?;
-    let (job, key, change) = match found {
-        Some((job, key, None)) => (
-            job,
-            key,
-            "INSERT INTO BATCH_PURGED_IDENTITY
-                 (JOB_INSTANCE_ID, JOB_EXECUTION_ID, STATUS, JOB_NAME, IDENTITY_KEY)
-             VALUES (?, ?, ?, ?, ?)",
-        ),
-        Some((job, key, Some(noted))) if noted < *instance => (
-            job,
-            key,
-            "UPDATE BATCH_PURGED_IDENTITY SET JOB_INSTANCE_ID = ?, JOB_EXECUTION_ID = ?, STATUS = ?
-             WHERE JOB_NAME = ? AND IDENTITY_KEY = ?",
-        ),
-        _ => return Ok(()),
-    };
-    let change = sql(change).bind(*instance).bind(*execution).bind(status.as_deref());
-    change.bind(job).bind(key).execute(connection)?;
+        .load(connection)?;
+    for (job, key, noted) in identities {
+        let change = match noted {
+            None => {
+                "INSERT INTO BATCH_PURGED_IDENTITY
+                     (JOB_INSTANCE_ID, JOB_EXECUTION_ID, STATUS, JOB_NAME, IDENTITY_KEY)
+                 VALUES (?, ?, ?, ?, ?)"
+            }
+            Some(noted) if noted < *instance => {
+                "UPDATE BATCH_PURGED_IDENTITY SET JOB_INSTANCE_ID = ?, JOB_EXECUTION_ID = ?, STATUS = ?
+                 WHERE JOB_NAME = ? AND IDENTITY_KEY = ?"
+            }
+            Some(_) => continue,
+        };
+        let change = sql(change).bind(*instance).bind(*execution).bind(status.as_deref());
+        change.bind(job).bind(key).execute(connection)?;
+    }
     Ok(())
-}
-
-/// Ids as an SQL list. It may not be empty, and no id is 0.
-fn list(ids: impl IntoIterator<Item = i64>) -> String {
-    format!("(0{})", ids.into_iter().map(|id| format!(", {id}")).collect::<String>())
 }
 
 /// SQLite has no queue for its one write lock, so running jobs need gaps in which to take it.

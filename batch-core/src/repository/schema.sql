@@ -101,12 +101,13 @@ SELECT
     IDENTIFYING
 FROM BATCH_JOB_EXECUTION_PARAMS;
 
--- The key of an instance's identifying parameters. Instances that were started afresh share
--- it, while JOB_KEY must be unique.
+-- The keys of an instance's identifying parameters: as written, and by where their paths lead.
+-- Instances that were started afresh share them, while JOB_KEY must be unique.
 CREATE TABLE BATCH_INSTANCE_IDENTITY (
-    JOB_INSTANCE_ID {integer} NOT NULL PRIMARY KEY,
+    JOB_INSTANCE_ID {integer} NOT NULL,
     JOB_NAME VARCHAR(100) NOT NULL,
     IDENTITY_KEY VARCHAR(32) NOT NULL,
+    PRIMARY KEY (JOB_INSTANCE_ID, IDENTITY_KEY),
     FOREIGN KEY (JOB_INSTANCE_ID) REFERENCES BATCH_JOB_INSTANCE (JOB_INSTANCE_ID) ON DELETE CASCADE
 );
 

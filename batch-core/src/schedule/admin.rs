@@ -10,7 +10,7 @@ use super::task::Task;
 use super::{Result, Schedule, ScheduleStatus, Scheduler, When, second};
 use crate::OperatorError;
 use crate::database::Connection;
-use crate::repository::ScheduleRow;
+use crate::operator::scheduling::ScheduleRow;
 
 const MOST_NAME_CHARS: usize = 100;
 
@@ -23,7 +23,7 @@ impl Scheduler {
         let task = Task::new(&self.operator, schedule.clone())?;
         task.check_times(now)?;
         task.check(&self.operator, &schedule.parameters, now)?;
-        let name = self.write(|connection| {
+        let name = self.operator.change_schedules(|connection| {
             let Some(name) = free_name(connection, &schedule)? else { return Ok(None) };
             let text = task.schedule.clone().name(&name).to_text();
             text.insert(connection)?;
@@ -51,7 +51,7 @@ impl Scheduler {
                 "`{name}` is declared in its job; pause it, or take it out of the code"
             )));
         }
-        match self.write(|connection| ScheduleRow::delete(connection, name))? {
+        match self.operator.change_schedules(|connection| ScheduleRow::delete(connection, name))? {
             true => Ok(()),
             false => Err(self.no_such_schedule(name)),
         }
@@ -61,7 +61,7 @@ impl Scheduler {
         if self.is_declared(name) {
             self.declare()?;
         }
-        self.write(|connection| {
+        self.operator.change_schedules(|connection| {
             let row = ScheduleRow::named(connection, name)?;
             let Some(mut row) = row.filter(|row| is_paused(&row.text) != paused) else {
                 return Ok(());

@@ -145,6 +145,10 @@ impl Log {
             let reason = reason.as_deref().unwrap_or_default();
             tracing::warn!(schedule, "the fire of {scheduled_at} is {outcome}: {reason}");
         }
+        for Fire { schedule, scheduled_at, outcome, execution, .. } in &tick.unfinished {
+            let text = format!("the fire of {scheduled_at} is {outcome}");
+            tracing::error!(schedule, execution, "{text}, and stays so until it is restarted");
+        }
         let known = std::mem::take(&mut self.problems);
         for Problem { schedule, message } in tick.problems {
             if self.problems.insert(schedule.clone()) && !known.contains(&schedule) {

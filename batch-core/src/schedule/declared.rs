@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Result, Schedule, Scheduler};
-use crate::repository::{ScheduleRow, ScheduleText};
+use crate::operator::scheduling::{ScheduleRow, ScheduleText};
 
 impl Scheduler {
     pub(super) fn declared(&self) -> Vec<Schedule> {
@@ -25,7 +25,7 @@ impl Scheduler {
             return Ok(());
         }
         let declared: Vec<_> = self.declared().iter().map(Schedule::to_text).collect();
-        self.write(|connection| {
+        self.operator.change_schedules(|connection| {
             let mut missing = declared.clone();
             for ScheduleRow { text: stored, .. } in ScheduleRow::declared(connection)? {
                 match missing.extract_if(.., |text| text.name == stored.name).next() {

@@ -1,11 +1,12 @@
 //! Decides what becomes of the times of one row that have come. It touches no database.
 
+use batch_model::schedule::Calendar;
 use jiff::Timestamp;
 
 use super::task::Task;
 use super::{Missed, second};
 use crate::Result;
-use crate::repository::{FireRow, FireState, ScheduleRow};
+use crate::operator::scheduling::{FireRow, FireState, ScheduleRow};
 
 /// How many times of one row a tick runs, or records one by one.
 const MOST: usize = 100;
@@ -40,6 +41,7 @@ pub(super) fn due(task: &Task, row: &ScheduleRow, from: Timestamp, now: Timestam
         return Ok(Due { fires, next: first });
     };
 
+    let first = under_todays_rules(calendar, first);
     let mut times: Vec<_> = calendar.back(now, first).take(MOST + 1).collect();
     if let Some(last) = times.drain(times.len().min(MOST)..).next() {
         fires.push(missed(first, &format!("no clock started it, or any time up to {last}"))?);
@@ -55,4 +57,16 @@ pub(super) fn due(task: &Task, row: &ScheduleRow, from: Timestamp, now: Timestam
         });
     }
     Ok(Due { fires, next: calendar.after(now).next() })
+}
+
+/// A stored time was worked out under the zone's rules of its day. If they have since moved it to
+/// an earlier instant, that one is due.
+fn under_todays_rules(calendar: &Calendar, stored: Timestamp) -> Timestamp {
+    const GREATEST_SHIFT: i64 = 3 * 3600;
+    let is_nearest = |earlier: &Timestamp| {
+        let as_far = second(stored, stored.as_second() - earlier.as_second());
+        *earlier == stored || calendar.after(stored).next().is_none_or(|later| later >= as_far)
+    };
+    let earlier = calendar.back(stored, second(stored, -GREATEST_SHIFT)).next();
+    earlier.filter(is_nearest).unwrap_or(stored)
 }

@@ -2,7 +2,8 @@
 //!
 //! Any number of clocks may tick, with no leader: a task starts once for given parameters and a
 //! given time, and every time that comes due is recorded as run, skipped or missed. That ends at
-//! the job's own work, which a crash leaves FAILED unless the schedule asks for a restart.
+//! the job's own work, which a crash leaves FAILED, and listed as unfinished, unless the schedule
+//! asks for a restart.
 
 mod admin;
 mod clock;
@@ -22,11 +23,10 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 pub use self::clock::{Clock, RunningClock};
-pub use self::entry::{Missed, OnCrash, Overlap, Schedule, When};
 use self::start::Started;
 pub use self::status::{Fire, Outcome, ScheduleStatus};
 pub use self::tick::{Problem, Tick};
-use crate::database::Connection;
+pub use crate::definition::schedule::{Missed, OnCrash, Overlap, Schedule, When};
 use crate::{Operator, OperatorError};
 
 type Result<T, E = OperatorError> = std::result::Result<T, E>;
@@ -66,15 +66,6 @@ impl Scheduler {
     #[must_use]
     pub fn limit(self, jobs: usize) -> Self {
         Self { limit: jobs, ..self }
-    }
-
-    fn read<T>(&self, query: impl FnMut(&mut Connection) -> crate::Result<T>) -> Result<T> {
-        Ok(self.operator.repository().read(query)?)
-    }
-
-    /// One transaction, during which no other clock changes a schedule or a fire.
-    fn write<T>(&self, mut change: impl FnMut(&mut Connection) -> crate::Result<T>) -> Result<T> {
-        Ok(self.operator.repository().launch(|launching| change(launching.connection))?)
     }
 }
 

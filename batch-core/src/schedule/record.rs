@@ -13,7 +13,7 @@ use super::task::Task;
 use super::{Overlap, Problem, Result, Schedule, Scheduler, Tick};
 use crate::OperatorError;
 use crate::database::Connection;
-use crate::repository::{FireRow, FireState, ScheduleRow};
+use crate::operator::scheduling::{FireRow, FireState, ScheduleRow};
 
 /// How many rows one transaction takes, so that launches are never held up for long.
 const BATCH: usize = 200;
@@ -27,7 +27,9 @@ pub(super) struct Step {
 
 impl Scheduler {
     pub(super) fn record_due(&self, now: Timestamp, tick: &mut Tick) -> Result<()> {
-        let mut rows = self.read(|connection| ScheduleRow::due_or_edited(connection, now))?;
+        let mut rows = self
+            .operator
+            .read_schedules(|connection| ScheduleRow::due_or_edited(connection, now))?;
         // Those that are due go before those that were only edited.
         rows.sort_by(|a, b| {
             (a.next_fire.is_none(), a.next_fire, &a.text.name).cmp(&(
@@ -48,7 +50,7 @@ impl Scheduler {
             if steps.is_empty() {
                 continue;
             }
-            let recorded = self.write(|connection| {
+            let recorded = self.operator.change_schedules(|connection| {
                 let mut recorded = Vec::new();
                 for step in &steps {
                     if step.row.hold(connection)? {
@@ -57,7 +59,7 @@ impl Scheduler {
                 }
                 Ok(recorded)
             })?;
-            recorded.into_iter().for_each(|fire| tick.note_if_dropped(fire));
+            recorded.into_iter().for_each(|fire| tick.note(fire));
         }
         Ok(())
     }

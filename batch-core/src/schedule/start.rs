@@ -14,8 +14,8 @@ use super::task::reveal;
 use super::{Fire, Problem, Result, Scheduler, Tick};
 use crate::artifact::StopSignal;
 use crate::database::Connection;
+use crate::operator::scheduling::{Attempt, FireRow, FireState, ScheduleRow};
 use crate::operator::{Claim, JobHandle};
-use crate::repository::{Attempt, FireRow, FireState, ScheduleRow};
 use crate::{BatchStatus, OperatorError};
 
 type Job = (FireRow, JobHandle, StopSignal);
@@ -37,23 +37,26 @@ impl Started {
 impl Scheduler {
     /// Fails the jobs whose processes have died, and decides what follows each job that has ended.
     pub(super) fn follow_running(&self, tick: &mut Tick) -> Result<()> {
-        for FireRow { schedule, attempt, .. } in self.read(FireRow::running)? {
+        for FireRow { schedule, attempt, .. } in self.operator.read_schedules(FireRow::running)? {
             if let Some(Attempt { execution, .. }) = attempt
-                && let Err(error) = self.operator.repository().recover_if_dead(execution)
+                && let Err(error) = self.operator.fail_if_dead(execution)
             {
-                tick.problems.push(Problem::new(&schedule, error.into()));
+                tick.problems.push(Problem::new(&schedule, error));
             }
         }
-        let running = self.read(|connection| FireRow::in_state(connection, FireState::Running))?;
-        self.change(
-            running.into_iter().filter_map(|fire| Some((after_job(&fire)?, fire))).collect(),
-        )?;
+        let running = self
+            .operator
+            .read_schedules(|connection| FireRow::in_state(connection, FireState::Running))?;
+        let ended = running.into_iter().filter_map(|fire| Some((after_job(&fire)?, fire)));
+        self.change(ended.collect())?.into_iter().for_each(|fire| tick.note(fire));
         Ok(())
     }
 
     pub(super) fn start_waiting(&self, now: Timestamp, tick: &mut Tick) -> Result<()> {
         let _turn = self.here.starting.lock();
-        let waiting = self.read(|connection| FireRow::in_state(connection, FireState::Waiting))?;
+        let waiting = self
+            .operator
+            .read_schedules(|connection| FireRow::in_state(connection, FireState::Waiting))?;
         let (mut given_up, mut held_up) = (Vec::new(), HashSet::new());
         for fire in waiting {
             let too_late = fire.expires_at.is_some_and(|deadline| now > deadline);
@@ -61,7 +64,7 @@ impl Scheduler {
                 given_up.push((closed(&fire, FireState::Missed, PAST_DEADLINE), fire));
             } else if !self.has_room()? || fire.runs_alone && held_up.contains(&fire.key) {
                 tick.waiting += 1;
-            } else if !self.read(|connection| is_wanted(connection, &fire))? {
+            } else if !self.operator.read_schedules(|connection| is_wanted(connection, &fire))? {
                 let reason = "its schedule was paused or removed while it waited";
                 given_up.push((closed(&fire, FireState::Skipped, reason), fire));
             } else {
@@ -83,7 +86,7 @@ impl Scheduler {
                 }
             }
         }
-        self.change(given_up)?.into_iter().for_each(|fire| tick.note_if_dropped(fire));
+        self.change(given_up)?.into_iter().for_each(|fire| tick.note(fire));
         Ok(())
     }
 
@@ -98,7 +101,7 @@ impl Scheduler {
 
     fn launch(&self, fire: &FireRow) -> Result<Option<(JobHandle, StopSignal)>> {
         // Looking first keeps a fire that must wait from taking the launch lock at every tick.
-        if !self.read(|connection| fire.is_free(connection))? {
+        if !self.operator.read_schedules(|connection| fire.is_free(connection))? {
             return Ok(None);
         }
         let job = self.operator.job(&fire.task)?;
@@ -111,7 +114,7 @@ impl Scheduler {
         if changes.is_empty() {
             return Ok(Vec::new());
         }
-        self.write(|connection| {
+        self.operator.change_schedules(|connection| {
             let mut made = Vec::new();
             for (new, old) in &changes {
                 if old.is_current(connection)? {
@@ -150,7 +153,7 @@ impl Scheduler {
                     reason: Some(format!("its clock shut down during execution {}", execution.id)),
                     ..fire
                 };
-                self.write(|connection| again.update(connection))?;
+                self.operator.change_schedules(|connection| again.update(connection))?;
             }
         }
         Ok(())

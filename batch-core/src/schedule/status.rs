@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::entry::is_paused;
 use super::{Problem, Result, Schedule, Scheduler, second};
 use crate::BatchStatus;
-use crate::repository::{FireRow, FireState, ScheduleRow};
+use crate::operator::scheduling::{FireRow, FireState, ScheduleRow};
 
 /// How long after its time a fire that has not started is overdue, in seconds.
 const OVERDUE_AFTER: i64 = 5;
@@ -37,6 +37,8 @@ pub struct ScheduleStatus {
     pub last: Option<Fire>,
     /// Its earliest time that should have started and has not.
     pub overdue: Option<Timestamp>,
+    /// Its fires whose jobs failed or stopped, oldest first, until they are restarted or abandoned.
+    pub unfinished: Vec<Fire>,
     /// What keeps it from running.
     pub problem: Option<String>,
     /// The environment variables from which a clock must take its secrets.
@@ -119,31 +121,45 @@ impl Fire {
     }
 }
 
+/// The work of one schedule that has come due and is not done.
+#[derive(Default)]
+struct Undone {
+    /// The time of the fire that has waited longest.
+    waiting: Option<Timestamp>,
+    unfinished: Vec<Fire>,
+}
+
 impl Scheduler {
     /// Every schedule, by name, as it stands at `now`.
     pub fn list(&self, now: Timestamp) -> Result<Vec<ScheduleStatus>> {
-        let last = self.read(FireRow::last_of_each)?.into_iter();
+        let last = self.operator.read_schedules(FireRow::last_of_each)?.into_iter();
         let mut last: HashMap<_, _> = last.map(|fire| (fire.schedule.clone(), fire)).collect();
-        let waiting = self.longest_waiting()?;
+        let mut undone = self.undone()?;
         let describe = |row: &ScheduleRow| {
             let name = &row.text.name;
-            self.describe(row, last.remove(name), waiting.get(name).copied(), now)
+            self.describe(row, last.remove(name), undone.remove(name).unwrap_or_default(), now)
         };
         Ok(self.rows()?.iter().map(describe).collect())
     }
 
     /// One schedule, as it stands at `now`.
     pub fn status(&self, name: &str, now: Timestamp) -> Result<ScheduleStatus> {
-        let stored = self.read(|connection| ScheduleRow::named(connection, name))?;
+        let stored =
+            self.operator.read_schedules(|connection| ScheduleRow::named(connection, name))?;
         let row = stored.or_else(|| self.declared_rows().find(|row| row.text.name == name));
         let row = row.ok_or_else(|| self.no_such_schedule(name))?;
-        let last = self.read(|connection| FireRow::recent(connection, Some(name), 0, 1))?.pop();
-        Ok(self.describe(&row, last, self.longest_waiting()?.remove(name), now))
+        let last = self
+            .operator
+            .read_schedules(|connection| FireRow::recent(connection, Some(name), 0, 1))?
+            .pop();
+        Ok(self.describe(&row, last, self.undone()?.remove(name).unwrap_or_default(), now))
     }
 
     /// A page of the fires of one schedule, or of all, newest first; `start` counts from 0.
     pub fn fires(&self, schedule: Option<&str>, start: u64, count: u64) -> Result<Vec<Fire>> {
-        let rows = self.read(|connection| FireRow::recent(connection, schedule, start, count))?;
+        let rows = self
+            .operator
+            .read_schedules(|connection| FireRow::recent(connection, schedule, start, count))?;
         if let (Some(name), 0, []) = (schedule, start, &rows[..]) {
             self.status(name, Timestamp::now())?;
         }
@@ -152,7 +168,7 @@ impl Scheduler {
 
     /// The table's rows, and the declared schedules that no clock has put there yet.
     pub(super) fn rows(&self) -> Result<Vec<ScheduleRow>> {
-        let all = self.declared_rows().chain(self.read(ScheduleRow::all)?);
+        let all = self.declared_rows().chain(self.operator.read_schedules(ScheduleRow::all)?);
         let by_name: BTreeMap<_, _> = all.map(|row| (row.text.name.clone(), row)).collect();
         Ok(by_name.into_values().collect())
     }
@@ -161,16 +177,22 @@ impl Scheduler {
         self.declared().into_iter().map(|schedule| ScheduleRow::new(schedule.to_text()))
     }
 
-    fn longest_waiting(&self) -> Result<HashMap<String, Timestamp>> {
-        let waiting = self.read(|connection| FireRow::in_state(connection, FireState::Waiting))?;
-        Ok(waiting.into_iter().rev().map(|fire| (fire.schedule, fire.scheduled_at)).collect())
+    fn undone(&self) -> Result<HashMap<String, Undone>> {
+        let mut undone = HashMap::<_, Undone>::new();
+        for fire in self.operator.read_schedules(|it| FireRow::in_state(it, FireState::Waiting))? {
+            undone.entry(fire.schedule).or_default().waiting.get_or_insert(fire.scheduled_at);
+        }
+        for fire in self.operator.read_schedules(FireRow::unfinished)? {
+            undone.entry(fire.schedule.clone()).or_default().unfinished.push(fire.into());
+        }
+        Ok(undone)
     }
 
     fn describe(
         &self,
         row: &ScheduleRow,
         last: Option<FireRow>,
-        waiting: Option<Timestamp>,
+        Undone { waiting, unfinished }: Undone,
         now: Timestamp,
     ) -> ScheduleStatus {
         let paused = is_paused(&row.text);
@@ -184,6 +206,7 @@ impl Scheduler {
             next: Vec::new(),
             last: last.map(Fire::from),
             overdue: earliest.filter(|at| !paused && second(*at, OVERDUE_AFTER) < now),
+            unfinished,
             problem: None,
             secrets: Vec::new(),
         };

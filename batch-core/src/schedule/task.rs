@@ -10,8 +10,8 @@ use jiff::{Span, Timestamp};
 
 use super::{Missed, OnCrash, Overlap, Result, Schedule, second};
 use crate::definition::JobDefinition;
+use crate::operator::scheduling::{FireRow, FireState, ScheduleRow};
 use crate::operator::secrets;
-use crate::repository::{FireRow, FireState, ScheduleRow};
 use crate::{Operator, OperatorError};
 
 /// How late a fire may be before [`Missed::Skip`] drops it, in seconds.

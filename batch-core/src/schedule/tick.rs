@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Fire, Result, Scheduler, second};
-use crate::OperatorError;
 use crate::database::mask_passwords;
-use crate::repository::{FireRow, FireState, ScheduleRow};
+use crate::operator::scheduling::{FireRow, FireState, ScheduleRow};
+use crate::{BatchStatus, OperatorError};
 
 /// What one tick did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct Tick {
     pub started: Vec<Fire>,
     /// The fires that it recorded as skipped or missed.
     pub dropped: Vec<Fire>,
+    /// The fires whose jobs it found failed or stopped, and that no clock will take up again.
+    pub unfinished: Vec<Fire>,
     /// The schedules that it could not run. Each is reported at every tick until it is mended.
     pub problems: Vec<Problem>,
     /// How many fires wait for an earlier one, or for room under the limit.
@@ -42,9 +44,14 @@ impl Problem {
 }
 
 impl Tick {
-    pub(super) fn note_if_dropped(&mut self, fire: FireRow) {
-        if matches!(fire.state, FireState::Skipped | FireState::Missed) {
-            self.dropped.push(fire.into());
+    /// Notes a fire that has just changed, if its work is left undone.
+    pub(super) fn note(&mut self, fire: FireRow) {
+        match (fire.state, fire.attempt.map(|attempt| attempt.status)) {
+            (FireState::Skipped | FireState::Missed, _) => self.dropped.push(fire.into()),
+            (FireState::Ended, Some(BatchStatus::Failed | BatchStatus::Stopped)) => {
+                self.unfinished.push(fire.into());
+            }
+            _ => {}
         }
     }
 }
@@ -60,7 +67,8 @@ impl Scheduler {
         self.follow_running(&mut tick)?;
         self.record_due(now, &mut tick)?;
         self.start_waiting(now, &mut tick)?;
-        tick.next = self.read(|connection| ScheduleRow::earliest(connection, now))?;
+        tick.next =
+            self.operator.read_schedules(|connection| ScheduleRow::earliest(connection, now))?;
         Ok(tick)
     }
 }

@@ -12,11 +12,11 @@ use jiff::Timestamp;
 use super::failure::Answer;
 use super::service::Service;
 use crate::BatchStatus::{Completed, Failed, Stopped};
-use crate::repository::Total;
+use crate::operator::Total;
 
 pub(super) async fn scrape(State(service): State<Service>) -> Answer {
     let text = service.call(|service| {
-        let (mut out, totals) = (Exposition::default(), service.operator.repository().totals()?);
+        let (mut out, totals) = (Exposition::default(), service.operator.totals()?);
         jobs(&mut out, service, &totals)?;
         steps(&mut out, service, &totals)?;
         schedules(&mut out, service)?;
@@ -65,7 +65,7 @@ fn steps(out: &mut Exposition, service: &Service, totals: &[Total]) -> Answer<()
     out.family("step_duration_seconds", "summary", "How long the steps of ended executions took.");
     totals.iter().filter(|total| total.step.is_some()).for_each(|total| out.summary(total));
     out.family("items_total", "counter", "Items, up to the last commit.");
-    for ((job, step), items) in &service.operator.repository().item_totals()? {
+    for ((job, step), items) in &service.operator.item_totals()? {
         for (outcome, count) in ["read", "filtered", "written", "skipped"].into_iter().zip(items) {
             out.sample("", &[(JOB, job), ("step", step), ("outcome", outcome)], count);
         }
@@ -78,6 +78,10 @@ fn schedules(out: &mut Exposition, service: &Service) -> Answer<()> {
     out.family("schedule_overdue", "gauge", "1 if a time has passed and no clock has started it.");
     for it in &schedules {
         out.sample("", &[(JOB, &it.task), ("schedule", &it.name)], u8::from(it.overdue.is_some()));
+    }
+    out.family("schedule_unfinished", "gauge", "Fires that failed or stopped, until restarted.");
+    for it in &schedules {
+        out.sample("", &[(JOB, &it.task), ("schedule", &it.name)], it.unfinished.len());
     }
     out.family("schedule_next_timestamp_seconds", "gauge", "When the schedule is next due.");
     for (it, next) in schedules.iter().filter_map(|it| Some((it, it.next.first()?))) {

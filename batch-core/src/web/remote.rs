@@ -9,6 +9,7 @@ use ureq::Agent;
 use super::Web;
 use super::token::Token;
 use crate::Result;
+use crate::database::is_loopback;
 use crate::schedule::Tick;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -29,11 +30,17 @@ impl RemoteScheduler {
     }
 
     /// The server whose dashboard is at `url`. Nothing is sent until it ticks.
+    ///
+    /// It fails for an `http:` URL unless its host is loopback.
     pub fn new(url: &str, token: &str) -> Result<Self> {
-        let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+        let is_web = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+        let uri = url.parse().ok().filter(|uri| is_web(uri) && !url.contains(['?', '#', '@']));
+        let uri = uri.context(
+            "give the server as http://HOST:PORT or https://HOST/PATH, with no token or password",
+        )?;
         ensure!(
-            url.parse().is_ok_and(is_web) && !url.contains(['?', '#', '@']),
-            "give the server as http://HOST:PORT or https://HOST/PATH, with no token or password"
+            uri.scheme_str() == Some("https") || uri.host().is_some_and(is_loopback),
+            "{url} would get the token in the clear; use `https:`, or a tunnel on loopback"
         );
         // The token goes to this server alone: through no proxy, and after no redirect.
         let config = Agent::config_builder()

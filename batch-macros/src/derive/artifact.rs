@@ -131,12 +131,12 @@ pub(crate) fn expand(input: &DeriveInput, report: &mut Report) -> syn::Result<To
                 type Properties = #slots #arguments;
                 const PROPERTIES: &'static [__private::Declared] = &[#(#declared),*];
 
-                fn check(__properties: &Self::Properties, __resources: &::batch_core::artifact::Resources) -> ::batch_core::Result<()> {
+                fn check(__properties: &Self::Properties, __resources: &::batch_core::__private::Resources) -> ::batch_core::Result<()> {
                     #(#checks)*
                     ::core::result::Result::Ok(())
                 }
 
-                fn build(__properties: &Self::Properties, __resources: &::batch_core::artifact::Resources) -> ::batch_core::Result<Self> {
+                fn build(__properties: &Self::Properties, __resources: &::batch_core::__private::Resources) -> ::batch_core::Result<Self> {
                     ::core::result::Result::Ok(Self { #(#values),* })
                 }
             }

@@ -201,7 +201,8 @@ impl Lower<'_> {
     pub(super) fn template(&mut self, source: At<Span>) -> At<Span> {
         for (operator, name) in Template::parse(&source.text).unwrap_or_default().references() {
             if operator == Operator::JobParameters && self.declared.insert(name.to_owned()) {
-                let secret = self.config.secrets.contains(name);
+                let secret =
+                    self.config.secrets.contains(name) || batch_model::names_a_secret(name);
                 self.parameters.push(Parameter {
                     name: At::new(name, source.at),
                     variable: None,

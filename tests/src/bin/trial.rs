@@ -1,7 +1,7 @@
 //! Jobs that misbehave on request, for the tests of the command line. Files in the working folder
 //! steer them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -109,7 +109,17 @@ job! {
     }
 }
 
+job! {
+    job Bill(input: PathBuf, more: Option<Vec<PathBuf>>) {
+        step bill { batchlet: Say { text: "billed" } }
+    }
+}
+
+job! {
+    job Legacy { rules: jsr352, step rest { batchlet: Pass } }
+}
+
 fn main() -> ExitCode {
     let app = App::new().job::<Idle>().job::<Region>().job::<Upload>().job::<Speak>();
-    app.job::<Wait>().job::<Nightly>().job::<Shards>().main()
+    app.job::<Wait>().job::<Nightly>().job::<Shards>().job::<Bill>().job::<Legacy>().main()
 }

@@ -55,7 +55,7 @@ fn without_identifying_parameters_unfinished_work_is_neither_resumed_nor_repeate
     let (before_any_commit, halfway) = (operator.run(Anonymous {})?, operator.run(Anonymous {})?);
     assert_ne!(before_any_commit.instance_id, halfway.instance_id);
     let refusal = operator.run(Anonymous {}).unwrap_err().to_string();
-    assert!(refusal.contains("`restart 2`") && refusal.contains("--new"), "{refusal}");
+    assert!(refusal.contains("execution 2") && refusal.ends_with("or start afresh"), "{refusal}");
 
     assert_completes(&test.restart()?);
     assert_completes(&operator.run(Anonymous {})?);

@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod commands;
+mod defaults;
 mod history;
 mod logs;
+mod paths;
 mod purge;
 mod secrets;
 mod support;

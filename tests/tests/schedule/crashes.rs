@@ -7,6 +7,7 @@ use crate::support::*;
 
 batch_tests::on_each_database!(
     a_crashed_job_is_failed_is_not_rerun_and_blocks_nothing,
+    a_crashed_fire_is_reported_once_and_listed_until_it_is_restarted,
     a_fire_whose_clock_died_before_its_job_began_is_not_lost,
     a_schedule_may_ask_for_restarts_after_a_crash,
 );
@@ -105,4 +106,17 @@ fn a_shutdown_stops_jobs_and_the_next_clock_resumes_those_that_ask() {
     let next = Rig::on(&db);
     next.run("01:03");
     assert_eq!(next.outcomes(), ["01:01 STOPPED", "01:02 COMPLETED"]);
+}
+
+fn a_crashed_fire_is_reported_once_and_listed_until_it_is_restarted(db: &TestDatabase) {
+    let rig = Rig::on(db);
+    die_during(rig.add(note("* * * * *")), db, "00:01");
+    let reported = rig.tick("00:01:30").unfinished;
+    assert_eq!(reported, rig.fires());
+    assert_eq!(rig.tick("00:01:31").unfinished, []);
+    rig.run("00:02");
+    let listed = || rig.scheduler.list(at("00:02")).unwrap().remove(0).unfinished;
+    assert_eq!(listed(), reported);
+    rig.operator.restart(reported[0].execution.unwrap()).unwrap().wait().unwrap();
+    assert_eq!(listed(), []);
 }

@@ -103,3 +103,17 @@ fn a_row_that_somebody_has_locked_holds_up_no_other(db: &TestDatabase) {
     rig.run("01:03");
     assert_eq!(rig.desk.notes(), ["01:02", "01:01"]);
 }
+
+#[test]
+fn a_time_that_a_change_of_zone_rules_has_moved_fires_once() {
+    for under_old_rules in ["01:00", "03:00"] {
+        let db = TestDatabase::new(batch_tests::Dialect::Sqlite);
+        let rig = Rig::on(&db);
+        rig.add(note("0 2 * * *"));
+        db.execute(&format!(
+            "UPDATE BATCH_SCHEDULE SET NEXT_FIRE = '2027-01-02 {under_old_rules}:00'"
+        ));
+        ["01:00", "02:00", "03:00", "04:00"].into_iter().for_each(|time| rig.run(time));
+        assert_eq!(rig.outcomes(), ["02:00 COMPLETED"], "{under_old_rules}");
+    }
+}

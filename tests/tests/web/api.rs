@@ -185,3 +185,14 @@ fn a_remote_clock_starts_jobs_on_a_nested_server() {
     assert_eq!(RemoteScheduler::new(&url, TOKEN).unwrap().tick().unwrap().started.len(), 1);
     wait_until("the job has run", || site.path("day.copy").exists());
 }
+
+#[test]
+fn a_remote_clock_sends_its_token_in_the_clear_only_on_loopback() {
+    for url in ["http://localhost:8080", "http://[::1]:8080/batch", "https://batch.invalid"] {
+        RemoteScheduler::new(url, TOKEN).unwrap();
+    }
+    for url in ["http://batch.invalid", "http://localhost.invalid:8080", "http://192.0.2.1"] {
+        let refusal = RemoteScheduler::new(url, TOKEN).err().unwrap().to_string();
+        assert!(refusal.contains("in the clear"), "{refusal}");
+    }
+}

@@ -12,7 +12,7 @@ use super::parts::{self, badge, card, count, empty, job_link, relative, table};
 use super::timeline::with_partitions_added;
 use crate::BatchStatus;
 use crate::operator::Seen;
-use crate::repository::Total;
+use crate::operator::Total;
 use crate::schedule::ScheduleStatus;
 use crate::web::failure::Answer;
 use crate::web::service::Service;
@@ -31,7 +31,7 @@ pub(super) async fn show(
 fn overview(service: &Service, visit: &Visit) -> Answer {
     let (running, mut troubled): (Vec<_>, Vec<_>) =
         service.running()?.into_iter().partition(parts::is_at_work);
-    let unfinished = service.operator.repository().unfinished()?;
+    let unfinished = service.operator.unfinished()?;
     let troubles = troubled.len() + unfinished.len();
     for &id in unfinished.iter().take(SHOWN) {
         troubled.push(service.execution(id)?);
@@ -169,7 +169,7 @@ fn coming(visit: &Visit, due: &[ScheduleStatus]) -> Markup {
 
 /// This program's jobs, and those that others have run in its repository.
 fn jobs(service: &Service, visit: &Visit) -> Answer<Markup> {
-    let totals = service.operator.repository().totals()?;
+    let totals = service.operator.totals()?;
     let known = service.operator.jobs();
     let known = known.iter().map(|job| (job.launch_name, (job.summary(), Vec::new())));
     let mut jobs: BTreeMap<_, (String, Vec<&Total>)> = known.collect();

@@ -69,7 +69,7 @@ pub(super) fn log(
     id: i64,
     positions: Positions,
 ) -> Answer<Markup> {
-    let total = service.operator.repository().log_length(id)?;
+    let total = service.operator.log_length(id)?;
     let last = total.saturating_sub(LINES);
     let start = positions.log.unwrap_or(last).min(last);
     let lines = service.operator.logs(id, start, LINES)?;

@@ -3,11 +3,12 @@
 use batch_model::{Artifact, At, Choice, Filter, Partition, Step, Value, Writer};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 
 use super::artifact::probe;
 use super::{Expander, forbid, optional};
 use crate::class::Class;
-use crate::syntax::{at, at_name};
+use crate::syntax::{at, at_name, mentions};
 
 impl<'a> Expander<'a> {
     /// Statements that leave the step's plan in `__step`, and its level in `__level`.
@@ -18,12 +19,8 @@ impl<'a> Expander<'a> {
         let again =
             self.setting("allow_start_if_complete", "Flag", step.allow_start_if_complete.as_ref());
         let level = inside.level(step.partition.is_some(), &step.properties);
-        let mut database = self.setting("database", "Text", step.database.as_ref());
-        // A variable that is not set must not send the step's rows to the repository's database.
-        if let Some(Value::Template(template)) = &step.database {
-            let text = &template.text;
-            database = quote!(__private::Some(__private::database(#text, #database)?));
-        }
+        let database =
+            step.database.as_ref().map_or(quote!(__private::None), |it| self.database(it));
         let partition =
             optional(step.partition.as_ref().map(|partition| self.partitioning(partition, inside)));
         let work = match (&step.batchlet, &step.reader, &step.writer) {
@@ -44,6 +41,24 @@ impl<'a> Expander<'a> {
                 work: #work,
             };
         }
+    }
+
+    /// An `Option` of the URL. Only Rust code can give `None`, which is the repository's.
+    fn database(self, value: &Value<TokenStream>) -> TokenStream {
+        let (source, url, uses) = match value {
+            Value::Template(At { text, .. }) => {
+                let url = quote!(__private::Some(__scope.template(#text)?.unwrap_or_default()));
+                (text.clone(), url, Vec::new())
+            }
+            Value::Code(At { at: code, .. }) => {
+                let url = quote_spanned!(at(code)=> __private::Text::optional(#code)?);
+                let parameters = self.job.parameters.iter();
+                let used = parameters.filter(|it| mentions(code, &it.ident.unraw().to_string()));
+                let uses = used.map(|it| &it.name.text).collect();
+                (code.to_string(), self.evaluate(code, &url, &quote!(__private::None)), uses)
+            }
+        };
+        quote!({ let __url = #url; __scope.database(#source, &[#(#uses),*], __url)? })
     }
 
     fn batchlet(

@@ -104,9 +104,10 @@ SELECT
     IDENTIFYING
 FROM BATCH_JOB_EXECUTION_PARAMS;
 CREATE TABLE BATCH_INSTANCE_IDENTITY (
-    JOB_INSTANCE_ID INTEGER NOT NULL PRIMARY KEY,
+    JOB_INSTANCE_ID INTEGER NOT NULL,
     JOB_NAME VARCHAR(100) NOT NULL,
     IDENTITY_KEY VARCHAR(32) NOT NULL,
+    PRIMARY KEY (JOB_INSTANCE_ID, IDENTITY_KEY),
     FOREIGN KEY (JOB_INSTANCE_ID) REFERENCES BATCH_JOB_INSTANCE (JOB_INSTANCE_ID) ON DELETE CASCADE
 );
 CREATE INDEX BATCH_INSTANCE_BY_IDENTITY
@@ -121,6 +122,20 @@ CREATE TABLE BATCH_SKIP (
         REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
 );
 CREATE INDEX BATCH_SKIP_BY_STEP ON BATCH_SKIP (STEP_EXECUTION_ID, ITEM);
+CREATE TABLE BATCH_WORKER (
+    STEP_EXECUTION_ID INTEGER NOT NULL PRIMARY KEY,
+    WORKER_NAME TEXT NOT NULL,
+    FOREIGN KEY (STEP_EXECUTION_ID)
+        REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
+);
+CREATE TABLE BATCH_COLLECTED (
+    STEP_EXECUTION_ID INTEGER NOT NULL,
+    VERSION INTEGER NOT NULL,
+    MESSAGES TEXT NOT NULL,
+    PRIMARY KEY (STEP_EXECUTION_ID, VERSION),
+    FOREIGN KEY (STEP_EXECUTION_ID)
+        REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
+);
 CREATE TABLE BATCH_LOG (
     JOB_EXECUTION_ID INTEGER NOT NULL,
     LINE_NUMBER INTEGER NOT NULL,
@@ -205,20 +220,6 @@ CREATE TABLE BATCH_LEASE (
     FOREIGN KEY (JOB_EXECUTION_ID)
         REFERENCES BATCH_JOB_EXECUTION (JOB_EXECUTION_ID) ON DELETE CASCADE
 );
-CREATE TABLE BATCH_WORKER (
-    STEP_EXECUTION_ID INTEGER NOT NULL PRIMARY KEY,
-    WORKER_NAME TEXT NOT NULL,
-    FOREIGN KEY (STEP_EXECUTION_ID)
-        REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
-);
-CREATE TABLE BATCH_COLLECTED (
-    STEP_EXECUTION_ID INTEGER NOT NULL,
-    VERSION INTEGER NOT NULL,
-    MESSAGES TEXT NOT NULL,
-    PRIMARY KEY (STEP_EXECUTION_ID, VERSION),
-    FOREIGN KEY (STEP_EXECUTION_ID)
-        REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
-);
 INSERT INTO BATCH_SCHEMA VALUES (1, 1);
 INSERT INTO BATCH_JOB_SEQ VALUES (4);
 INSERT INTO BATCH_JOB_EXECUTION_SEQ VALUES (4);
@@ -227,10 +228,10 @@ INSERT INTO BATCH_JOB_INSTANCE VALUES (1, 0, 'orders-to-csv', '28eb5d8dbc866e88c
 INSERT INTO BATCH_JOB_INSTANCE VALUES (2, 0, 'orders-to-json', 'a3113ed6b70654499876a867cf318bf7');
 INSERT INTO BATCH_JOB_INSTANCE VALUES (3, 0, 'orders-by-file', '3edb334552cbe2db1cd888a476631853');
 INSERT INTO BATCH_JOB_INSTANCE VALUES (4, 0, 'orders-to-db', 'af877b03ba58240c55d0d96d34b1ae2e');
-INSERT INTO BATCH_JOB_EXECUTION VALUES (1, 4, 1, '2027-01-04 12:42:58.255669', '2027-01-04 12:42:58.271661', '2027-01-04 12:42:59.437772', 'STOPPED', 'STOPPED', '', '2027-01-04 12:42:59.437772', 'orders-to-csv');
-INSERT INTO BATCH_JOB_EXECUTION VALUES (2, 4, 2, '2027-01-04 12:43:00.171945', '2027-01-04 12:43:00.453936', '2027-01-04 12:43:01.88327', 'STOPPED', 'STOPPED', '', '2027-01-04 12:43:01.88327', 'orders-to-json');
-INSERT INTO BATCH_JOB_EXECUTION VALUES (3, 6, 3, '2027-01-04 12:43:02.395911', '2027-01-04 12:43:02.487284', '2027-01-04 12:43:03.759334', 'STOPPED', 'STOPPED', '', '2027-01-04 12:43:03.759334', 'orders-by-file');
-INSERT INTO BATCH_JOB_EXECUTION VALUES (4, 6, 4, '2027-01-04 12:43:03.85501', '2027-01-04 12:43:03.868291', '2027-01-04 12:43:05.026336', 'STOPPED', 'STOPPED', '', '2027-01-04 12:43:05.026336', 'orders-to-db');
+INSERT INTO BATCH_JOB_EXECUTION VALUES (1, 4, 1, '2027-01-04 14:23:42.495864', '2027-01-04 14:23:42.501002', '2027-01-04 14:23:43.542261', 'STOPPED', 'STOPPED', '', '2027-01-04 14:23:43.542261', 'orders-to-csv');
+INSERT INTO BATCH_JOB_EXECUTION VALUES (2, 4, 2, '2027-01-04 14:23:43.579423', '2027-01-04 14:23:43.598641', '2027-01-04 14:23:44.639604', 'STOPPED', 'STOPPED', '', '2027-01-04 14:23:44.639604', 'orders-to-json');
+INSERT INTO BATCH_JOB_EXECUTION VALUES (3, 6, 3, '2027-01-04 14:23:44.656357', '2027-01-04 14:23:44.664252', '2027-01-04 14:23:45.69626', 'STOPPED', 'STOPPED', '', '2027-01-04 14:23:45.69626', 'orders-by-file');
+INSERT INTO BATCH_JOB_EXECUTION VALUES (4, 6, 4, '2027-01-04 14:23:45.723292', '2027-01-04 14:23:45.729243', '2027-01-04 14:23:46.81033', 'STOPPED', 'STOPPED', '', '2027-01-04 14:23:46.81033', 'orders-to-db');
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (1, 'STRING', 'input', 'orders.csv', '1970-01-01 00:00:00', 0, 0.0, 'Y');
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (1, 'STRING', 'output', 'invoices.csv', '1970-01-01 00:00:00', 0, 0.0, 'Y');
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (1, 'LONG', 'chunk', '', '1970-01-01 00:00:00', 10, 0.0, 'N');
@@ -247,60 +248,64 @@ INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (4, 'STRING', 'input', 'orders.csv
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (4, 'STRING', 'target', 'target.db', '1970-01-01 00:00:00', 0, 0.0, 'Y');
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (4, 'LONG', 'chunk', '', '1970-01-01 00:00:00', 10, 0.0, 'N');
 INSERT INTO BATCH_JOB_EXECUTION_PARAMS VALUES (4, 'LONG', 'skip_limit', '', '1970-01-01 00:00:00', 1, 0.0, 'N');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (1, 2, 'convert', 1, '2027-01-04 12:42:58.286943', '2027-01-04 12:42:59.388173', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 12:42:59.388173');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (2, 2, 'convert', 2, '2027-01-04 12:43:00.500837', '2027-01-04 12:43:01.778396', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 12:43:01.778396');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (3, 2, 'convert', 3, '2027-01-04 12:43:02.500658', '2027-01-04 12:43:03.740293', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 12:43:03.740293');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (4, 2, 'convert:partition0', 3, '2027-01-04 12:43:02.54712', '2027-01-04 12:43:03.715551', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 12:43:03.715551');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (5, 2, 'create', 4, '2027-01-04 12:43:03.873775', '2027-01-04 12:43:03.926622', 'COMPLETED', 0, 0, 0, 0, 0, 0, 0, 0, 'COMPLETED', '', '2027-01-04 12:43:03.926622');
-INSERT INTO BATCH_STEP_EXECUTION VALUES (6, 2, 'load', 4, '2027-01-04 12:43:03.934918', '2027-01-04 12:43:04.988169', 'STOPPED', 1, 10, 1, 9, 0, 0, 0, 0, 'STOPPED', '', '2027-01-04 12:43:04.988169');
-INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (1, '{"values":[]}', NULL);
-INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (2, '{"values":[]}', NULL);
-INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (3, '{"values":[]}', NULL);
-INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (4, '{"values":[]}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (1, '{"token":"51936663127cd81129eedd7365d6e4fa","commits":1,"position":20,"skips":1,"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"CsvWriter","at":{"chain":0,"columns":["id","customer","email","country","amount_cents","created_at","note","tax_cents"],"format":"CSV in UTF-8","full":0,"records":17,"written":{"checksum":3472753357,"length":974}}}}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (2, '{"token":"34a12fc685231306d71159bc8730c353","commits":1,"position":20,"skips":1,"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"JsonWriter","at":{"chain":0,"columns":null,"format":"JSON in UTF-8","full":0,"records":17,"written":{"checksum":1305852673,"length":2473}}}}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (3, '{"token":"1fdcd4ba7610ee5e80a647e41733aa1f","commits":1,"position":0,"skips":0,"plan":[{"name":"orders.csv","path":"orders.csv"}],"plan_token":"5d3c3ce23efd6d65b6753570e65b9d14"}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (4, '{"token":"2d5ac7ff44a146dfcc8236a3ed2513d5","commits":1,"position":20,"skips":1,"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"CsvWriter","at":{"chain":0,"columns":["id","customer","email","country","amount_cents","created_at","note","tax_cents"],"format":"CSV in UTF-8","full":0,"records":17,"written":{"checksum":3472753357,"length":974}}},"outputs":["/tmp/.tmphqHHd5/by-file/orders.csv"],"plan_token":"5d3c3ce23efd6d65b6753570e65b9d14"}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (5, '{"token":"dade877c8b470cc9c755ab96df8a90af","commits":1,"elsewhere":true,"position":0,"skips":0,"finished":{"exit_status":null,"writer":false,"rejects":false}}', NULL);
-INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (6, '{"token":"bfece9d4d7f1b0f0141a99062e06d9d8","commits":1,"elsewhere":true,"position":10,"skips":0,"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":2890780435,"length":538},"format":"CSV","records":10}}}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION VALUES (1, 2, 'convert', 1, '2027-01-04 14:23:42.503091', '2027-01-04 14:23:43.53438', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 14:23:43.53438');
+INSERT INTO BATCH_STEP_EXECUTION VALUES (2, 2, 'convert', 2, '2027-01-04 14:23:43.602769', '2027-01-04 14:23:44.630572', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 14:23:44.630572');
+INSERT INTO BATCH_STEP_EXECUTION VALUES (3, 2, 'convert', 3, '2027-01-04 14:23:44.66548', '2027-01-04 14:23:45.690491', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 14:23:45.690491');
+INSERT INTO BATCH_STEP_EXECUTION VALUES (4, 2, 'convert:partition0', 3, '2027-01-04 14:23:44.668082', '2027-01-04 14:23:45.686464', 'STOPPED', 2, 19, 2, 17, 1, 0, 0, 0, 'STOPPED', '', '2027-01-04 14:23:45.686464');
+INSERT INTO BATCH_STEP_EXECUTION VALUES (5, 2, 'create', 4, '2027-01-04 14:23:45.730535', '2027-01-04 14:23:45.765252', 'COMPLETED', 0, 0, 0, 0, 0, 0, 0, 0, 'COMPLETED', '', '2027-01-04 14:23:45.765252');
+INSERT INTO BATCH_STEP_EXECUTION VALUES (6, 2, 'load', 4, '2027-01-04 14:23:45.774588', '2027-01-04 14:23:46.801608', 'STOPPED', 1, 10, 1, 9, 0, 0, 0, 0, 'STOPPED', '', '2027-01-04 14:23:46.801608');
+INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (1, '{"values":[{"key":"convert:totals","value":{"commit":2,"filter":2,"process_skip":0,"read":19,"read_skip":1,"rollback":0,"write":17,"write_skip":0},"step":"convert"}]}', NULL);
+INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (2, '{"values":[{"key":"convert:totals","value":{"commit":2,"filter":2,"process_skip":0,"read":19,"read_skip":1,"rollback":0,"write":17,"write_skip":0},"step":"convert"}]}', NULL);
+INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (3, '{"values":[{"key":"convert:totals","value":{"commit":2,"filter":2,"process_skip":0,"read":19,"read_skip":1,"rollback":0,"write":17,"write_skip":0},"step":"convert"}]}', NULL);
+INSERT INTO BATCH_JOB_EXECUTION_CONTEXT VALUES (4, '{"values":[{"key":"create:totals","value":{"commit":0,"filter":0,"process_skip":0,"read":0,"read_skip":0,"rollback":0,"write":0,"write_skip":0},"step":"create"},{"key":"load:totals","value":{"commit":1,"filter":1,"process_skip":0,"read":10,"read_skip":0,"rollback":0,"write":9,"write_skip":0},"step":"load"}]}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (1, '{"token":"b313e0f66b58dc9960559a9944932141","commits":1,"position":20,"skips":1,"totals":{"read":19,"filter":2,"write":17,"commit":2,"rollback":0,"read_skip":1,"process_skip":0,"write_skip":0},"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"CsvWriter","at":{"chain":0,"columns":["id","customer","email","country","amount_cents","created_at","note","tax_cents"],"format":"CSV in UTF-8","full":0,"records":17,"written":{"checksum":3472753357,"length":974}}}}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (2, '{"token":"881ef81080e7842440f637f2045d3ad1","commits":1,"position":20,"skips":1,"totals":{"read":19,"filter":2,"write":17,"commit":2,"rollback":0,"read_skip":1,"process_skip":0,"write_skip":0},"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"JsonWriter","at":{"chain":0,"columns":null,"format":"JSON in UTF-8","full":0,"records":17,"written":{"checksum":1305852673,"length":2473}}}}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (3, '{"token":"8f9660a854c6dc2b7f49101dcfec3e96","commits":1,"position":0,"skips":0,"totals":{"read":19,"filter":2,"write":17,"commit":2,"rollback":0,"read_skip":1,"process_skip":0,"write_skip":0},"plan":[{"name":"orders.csv","path":"orders.csv"}],"plan_token":"4f251a9bd158099b0f04a107cd96e7f4"}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (4, '{"token":"7bcfd3417e17423c65c48691bb2b6ccc","commits":1,"position":20,"skips":1,"totals":{"read":19,"filter":2,"write":17,"commit":2,"rollback":0,"read_skip":1,"process_skip":0,"write_skip":0},"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":178313327,"length":1058},"format":"CSV","records":20}},"writer":{"by":"CsvWriter","at":{"chain":0,"columns":["id","customer","email","country","amount_cents","created_at","note","tax_cents"],"format":"CSV in UTF-8","full":0,"records":17,"written":{"checksum":3472753357,"length":974}}},"outputs":["/tmp/.tmpek544D/by-file/orders.csv"],"plan_token":"4f251a9bd158099b0f04a107cd96e7f4"}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (5, '{"token":"c677bd1a4bf9e9b19a735d37d0960572","commits":1,"elsewhere":true,"position":0,"skips":0,"totals":{"read":0,"filter":0,"write":0,"commit":0,"rollback":0,"read_skip":0,"process_skip":0,"write_skip":0},"finished":{"exit_status":null,"writer":false,"rejects":false}}', NULL);
+INSERT INTO BATCH_STEP_EXECUTION_CONTEXT VALUES (6, '{"token":"357948b17d83c5c633e878b5760256bf","commits":1,"elsewhere":true,"position":10,"skips":0,"totals":{"read":10,"filter":1,"write":9,"commit":1,"rollback":0,"read_skip":0,"process_skip":0,"write_skip":0},"progress":0.5089707271010387,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":2890780435,"length":538},"format":"CSV","records":10}},"writer":{"by":"TableWriter","at":null}}', NULL);
 INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (1, 'orders-to-csv', '28eb5d8dbc866e88caf2b34b0c040efd');
+INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (1, 'orders-to-csv', '729966a5935219784ba604af962aa554');
 INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (2, 'orders-to-json', 'a3113ed6b70654499876a867cf318bf7');
+INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (2, 'orders-to-json', 'c11eb2e00baf0f3e6218761e34d5918f');
 INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (3, 'orders-by-file', '3edb334552cbe2db1cd888a476631853');
+INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (3, 'orders-by-file', 'd64d78eb814227417a3ac9c97a78854f');
 INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (4, 'orders-to-db', 'af877b03ba58240c55d0d96d34b1ae2e');
+INSERT INTO BATCH_INSTANCE_IDENTITY VALUES (4, 'orders-to-db', 'af290c46c662ea0d9b6aa901555c942c');
 INSERT INTO BATCH_SKIP VALUES (1, 12, 'read', 'orders.csv line 13', 'orders.csv line 13, column 5: `amount_cents`: the value is not a whole number that fits `i64`');
 INSERT INTO BATCH_SKIP VALUES (2, 12, 'read', 'orders.csv line 13', 'orders.csv line 13, column 5: `amount_cents`: the value is not a whole number that fits `i64`');
 INSERT INTO BATCH_SKIP VALUES (4, 12, 'read', 'orders.csv line 13', 'orders.csv line 13, column 5: `amount_cents`: the value is not a whole number that fits `i64`');
-INSERT INTO BATCH_LOG VALUES (1, 1, '2027-01-04 12:42:58.281845', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
-INSERT INTO BATCH_LOG VALUES (1, 2, '2027-01-04 12:42:58.296952', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (1, 3, '2027-01-04 12:42:58.323895', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
-INSERT INTO BATCH_LOG VALUES (1, 4, '2027-01-04 12:42:59.387973', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
-INSERT INTO BATCH_LOG VALUES (1, 5, '2027-01-04 12:42:59.403663', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
-INSERT INTO BATCH_LOG VALUES (2, 1, '2027-01-04 12:43:00.499911', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
-INSERT INTO BATCH_LOG VALUES (2, 2, '2027-01-04 12:43:00.563641', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (2, 3, '2027-01-04 12:43:00.627571', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
-INSERT INTO BATCH_LOG VALUES (2, 4, '2027-01-04 12:43:01.778186', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
-INSERT INTO BATCH_LOG VALUES (2, 5, '2027-01-04 12:43:01.838945', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
-INSERT INTO BATCH_LOG VALUES (3, 1, '2027-01-04 12:43:02.499642', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
-INSERT INTO BATCH_LOG VALUES (3, 2, '2027-01-04 12:43:02.515937', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (3, 3, '2027-01-04 12:43:02.597142', 'INFO', 'convert:partition0', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (3, 4, '2027-01-04 12:43:02.714921', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
-INSERT INTO BATCH_LOG VALUES (3, 5, '2027-01-04 12:43:03.715397', 'INFO', 'convert:partition0', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
-INSERT INTO BATCH_LOG VALUES (3, 6, '2027-01-04 12:43:03.740109', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
-INSERT INTO BATCH_LOG VALUES (3, 7, '2027-01-04 12:43:03.747128', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
-INSERT INTO BATCH_LOG VALUES (4, 1, '2027-01-04 12:43:03.872841', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
-INSERT INTO BATCH_LOG VALUES (4, 2, '2027-01-04 12:43:03.915298', 'INFO', 'create', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (4, 3, '2027-01-04 12:43:03.926462', 'INFO', 'create', 'batch_core::engine::step', 'step ended', '{"filter":0,"read":0,"skip":0,"status":"COMPLETED","write":0}');
-INSERT INTO BATCH_LOG VALUES (4, 4, '2027-01-04 12:43:03.940578', 'INFO', 'load', 'batch_core::engine::step', 'step started', '{}');
-INSERT INTO BATCH_LOG VALUES (4, 5, '2027-01-04 12:43:03.953989', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
-INSERT INTO BATCH_LOG VALUES (4, 6, '2027-01-04 12:43:04.988012', 'INFO', 'load', 'batch_core::engine::step', 'step ended', '{"filter":1,"read":10,"skip":0,"status":"STOPPED","write":9}');
-INSERT INTO BATCH_LOG VALUES (4, 7, '2027-01-04 12:43:05.006489', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-csv', '', 'STOPPED', 1, '2027-01-04 12:42:59.437772', 1182, 1182, 0, 0, 0, 0);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-csv', 'convert', 'STOPPED', 1, '2027-01-04 12:42:59.388173', 1102, 1102, 19, 2, 17, 1);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-json', '', 'STOPPED', 1, '2027-01-04 12:43:01.88327', 1712, 1712, 0, 0, 0, 0);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-json', 'convert', 'STOPPED', 1, '2027-01-04 12:43:01.778396', 1278, 1278, 19, 2, 17, 1);
-INSERT INTO BATCH_TOTAL VALUES ('orders-by-file', '', 'STOPPED', 1, '2027-01-04 12:43:03.759334', 1364, 1364, 0, 0, 0, 0);
-INSERT INTO BATCH_TOTAL VALUES ('orders-by-file', 'convert', 'STOPPED', 1, '2027-01-04 12:43:03.740293', 1240, 1240, 19, 2, 17, 1);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', '', 'STOPPED', 1, '2027-01-04 12:43:05.026336', 1171, 1171, 0, 0, 0, 0);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', 'create', 'COMPLETED', 1, '2027-01-04 12:43:03.926622', 53, 53, 0, 0, 0, 0);
-INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', 'load', 'STOPPED', 1, '2027-01-04 12:43:04.988169', 1054, 1054, 10, 1, 9, 0);
+INSERT INTO BATCH_LOG VALUES (1, 1, '2027-01-04 14:23:42.502515', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
+INSERT INTO BATCH_LOG VALUES (1, 2, '2027-01-04 14:23:42.505576', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (1, 3, '2027-01-04 14:23:42.515254', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
+INSERT INTO BATCH_LOG VALUES (1, 4, '2027-01-04 14:23:43.534216', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
+INSERT INTO BATCH_LOG VALUES (1, 5, '2027-01-04 14:23:43.538139', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
+INSERT INTO BATCH_LOG VALUES (2, 1, '2027-01-04 14:23:43.602098', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
+INSERT INTO BATCH_LOG VALUES (2, 2, '2027-01-04 14:23:43.606124', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (2, 3, '2027-01-04 14:23:43.612626', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
+INSERT INTO BATCH_LOG VALUES (2, 4, '2027-01-04 14:23:44.630356', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
+INSERT INTO BATCH_LOG VALUES (2, 5, '2027-01-04 14:23:44.634252', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
+INSERT INTO BATCH_LOG VALUES (3, 1, '2027-01-04 14:23:44.664843', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
+INSERT INTO BATCH_LOG VALUES (3, 2, '2027-01-04 14:23:44.666553', 'INFO', 'convert', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (3, 3, '2027-01-04 14:23:44.668934', 'INFO', 'convert:partition0', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (3, 4, '2027-01-04 14:23:44.672291', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
+INSERT INTO BATCH_LOG VALUES (3, 5, '2027-01-04 14:23:45.686304', 'INFO', 'convert:partition0', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
+INSERT INTO BATCH_LOG VALUES (3, 6, '2027-01-04 14:23:45.690383', 'INFO', 'convert', 'batch_core::engine::step', 'step ended', '{"filter":2,"read":19,"skip":1,"status":"STOPPED","write":17}');
+INSERT INTO BATCH_LOG VALUES (3, 7, '2027-01-04 14:23:45.693455', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
+INSERT INTO BATCH_LOG VALUES (4, 1, '2027-01-04 14:23:45.729827', 'INFO', NULL, 'batch_core::engine::job', 'job started', '{}');
+INSERT INTO BATCH_LOG VALUES (4, 2, '2027-01-04 14:23:45.758468', 'INFO', 'create', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (4, 3, '2027-01-04 14:23:45.765068', 'INFO', 'create', 'batch_core::engine::step', 'step ended', '{"filter":0,"read":0,"skip":0,"status":"COMPLETED","write":0}');
+INSERT INTO BATCH_LOG VALUES (4, 4, '2027-01-04 14:23:45.779702', 'INFO', 'load', 'batch_core::engine::step', 'step started', '{}');
+INSERT INTO BATCH_LOG VALUES (4, 5, '2027-01-04 14:23:45.786094', 'WARN', NULL, 'batch_core::cli::signals', 'stopping at the next checkpoint; a second signal exits at once', '{}');
+INSERT INTO BATCH_LOG VALUES (4, 6, '2027-01-04 14:23:46.801433', 'INFO', 'load', 'batch_core::engine::step', 'step ended', '{"filter":1,"read":10,"skip":0,"status":"STOPPED","write":9}');
+INSERT INTO BATCH_LOG VALUES (4, 7, '2027-01-04 14:23:46.80624', 'INFO', NULL, 'batch_core::engine::job', 'job ended', '{"status":"STOPPED"}');
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-csv', '', 'STOPPED', 1, '2027-01-04 14:23:43.542261', 1047, 1047, 0, 0, 0, 0);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-csv', 'convert', 'STOPPED', 1, '2027-01-04 14:23:43.53438', 1031, 1031, 19, 2, 17, 1);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-json', '', 'STOPPED', 1, '2027-01-04 14:23:44.639604', 1060, 1060, 0, 0, 0, 0);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-json', 'convert', 'STOPPED', 1, '2027-01-04 14:23:44.630572', 1028, 1028, 19, 2, 17, 1);
+INSERT INTO BATCH_TOTAL VALUES ('orders-by-file', '', 'STOPPED', 1, '2027-01-04 14:23:45.69626', 1040, 1040, 0, 0, 0, 0);
+INSERT INTO BATCH_TOTAL VALUES ('orders-by-file', 'convert', 'STOPPED', 1, '2027-01-04 14:23:45.690491', 1025, 1025, 19, 2, 17, 1);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', '', 'STOPPED', 1, '2027-01-04 14:23:46.81033', 1087, 1087, 0, 0, 0, 0);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', 'create', 'COMPLETED', 1, '2027-01-04 14:23:45.765252', 35, 35, 0, 0, 0, 0);
+INSERT INTO BATCH_TOTAL VALUES ('orders-to-db', 'load', 'STOPPED', 1, '2027-01-04 14:23:46.801608', 1027, 1027, 10, 1, 9, 0);
 COMMIT;

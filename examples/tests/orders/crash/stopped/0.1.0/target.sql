@@ -15,7 +15,7 @@ CREATE TABLE invoices (
             note TEXT NOT NULL,
             tax_cents BIGINT NOT NULL
         );
-INSERT INTO BATCH_CHECKPOINT VALUES ('bfece9d4d7f1b0f0141a99062e06d9d8', 6, 1, '{"step":6,"state":{"token":"bfece9d4d7f1b0f0141a99062e06d9d8","commits":1,"elsewhere":true,"position":10,"skips":0,"progress":1.0,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":2890780435,"length":538},"format":"CSV","records":10}}},"counts":{"read":10,"filter":1,"write":9,"commit":1,"rollback":0,"read_skip":0,"process_skip":0,"write_skip":0},"skips":[]}');
+INSERT INTO BATCH_CHECKPOINT VALUES ('357948b17d83c5c633e878b5760256bf', 6, 1, '{"step":6,"state":{"token":"357948b17d83c5c633e878b5760256bf","commits":1,"elsewhere":true,"position":10,"skips":0,"totals":{"read":10,"filter":1,"write":9,"commit":1,"rollback":0,"read_skip":0,"process_skip":0,"write_skip":0},"progress":0.5089707271010387,"reader":{"by":"CsvReader","at":{"consumed":{"checksum":2890780435,"length":538},"format":"CSV","records":10}},"writer":{"by":"TableWriter","at":null}},"counts":{"read":10,"filter":1,"write":9,"commit":1,"rollback":0,"read_skip":0,"process_skip":0,"write_skip":0},"skips":[]}');
 INSERT INTO invoices VALUES (1, 'ITŌ 1', '1@example.com', 'JP', 101, '2027-01-02', 'a, b', 8);
 INSERT INTO invoices VALUES (2, 'ITŌ 2', '2@example.com', 'JP', 202, '2027-01-02', 'a, b', 16);
 INSERT INTO invoices VALUES (3, 'ITŌ 3', '3@example.com', 'JP', 303, '2027-01-02', 'a, b', 24);

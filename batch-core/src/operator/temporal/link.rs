@@ -41,9 +41,9 @@ impl Temporal {
 pub(crate) struct Link {
     options: ConnectionOptions,
     namespace: String,
-    pub(super) task_queue: String,
+    pub(crate) task_queue: String,
     /// How long a silent worker keeps its partition.
-    pub(super) lease: Duration,
+    pub(crate) lease: Duration,
     shown: String,
 }
 
@@ -77,7 +77,7 @@ impl Link {
     }
 
     /// Connects, under a name that Temporal shows, and makes sure of the namespace.
-    pub(super) async fn connect(&self, identity: String) -> Result<Client> {
+    pub(crate) async fn connect(&self, identity: String) -> Result<Client> {
         let mut options = self.options.clone();
         options.identity = identity;
         let connection = tokio::time::timeout(CONNECT_WITHIN, Connection::connect(options)).await;
@@ -108,6 +108,6 @@ fn root_cause(error: crate::Error) -> crate::Error {
 }
 
 /// `pid@host`, as Temporal's SDKs name a process.
-pub(super) fn this_process() -> String {
+pub(crate) fn this_process() -> String {
     format!("{}@{}", std::process::id(), gethostname::gethostname().to_string_lossy())
 }

@@ -16,8 +16,8 @@ use temporalio_client::{
 };
 use tokio::time::{sleep, timeout};
 
-use super::activity::{RunPartition, Task};
 use super::link::{Link, this_process};
+use super::task::{RunPartition, Task};
 use crate::artifact::{Saved, block_on};
 use crate::definition::JobDefinition;
 use crate::engine::{Partition, Row, Workers};
