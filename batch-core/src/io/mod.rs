@@ -22,7 +22,6 @@ mod xml;
 
 pub use self::csv::{CsvReader, CsvWriter};
 pub use self::error::UnwritableItem;
-pub use self::file::{InputCheckpoint, OutputCheckpoint};
 pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
 pub use self::glue::{GroupCheckpoint, GroupKey, Grouped, MoveFile, RunCommand, WaitForFile};
 pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};

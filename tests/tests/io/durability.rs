@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use batch_core::io::{InputCheckpoint, OutputCheckpoint};
 use batch_core::prelude::*;
 
 use crate::support::*;

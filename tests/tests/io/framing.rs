@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 
 use batch_core::artifact::BlockSize;
-use batch_core::io::{InputCheckpoint, WidthUnit};
+use batch_core::io::WidthUnit;
 use batch_core::prelude::*;
 use proptest::collection::vec;
 use proptest::prelude::*;

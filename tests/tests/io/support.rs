@@ -7,6 +7,9 @@ use batch_core::testing::Contract;
 use proptest::test_runner::{Config, RngSeed};
 use serde::{Deserialize, Serialize};
 
+pub(crate) type InputCheckpoint = <LineReader as ItemReader>::Checkpoint;
+pub(crate) type OutputCheckpoint = <LineWriter as ItemWriter>::Checkpoint;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Order {
     pub id: i64,

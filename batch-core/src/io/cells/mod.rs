@@ -2,12 +2,14 @@
 
 mod row;
 mod shape;
+mod spans;
 mod spelling;
 mod value;
 mod write;
 
-pub(crate) use row::{Field, Row, Spans};
+pub(crate) use row::{Field, Row};
 pub(crate) use shape::{Shape, missing_field};
+pub(crate) use spans::Spans;
 pub(crate) use spelling::Spelling;
 pub(crate) use write::{Cell, Cells, write_cells};
 

@@ -4,55 +4,13 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::value::Value;
-use super::{Kind, RowError, Shape, Spelling};
+use super::{Kind, RowError, Shape, Spans, Spelling};
 
 /// A name that the item knows, and the cell that it takes.
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub name: String,
     pub cell: usize,
-}
-
-/// Where a record's cells are: in the record itself or, if they had to be rewritten, here.
-#[derive(Clone, Default)]
-pub(crate) struct Spans {
-    /// Offsets past the record's length are in `rewritten`.
-    spans: Vec<(usize, usize)>,
-    rewritten: String,
-}
-
-impl Spans {
-    #[inline]
-    pub(crate) fn clear(&mut self) {
-        self.spans.clear();
-        self.rewritten.clear();
-    }
-
-    #[inline]
-    pub(crate) fn len(&self) -> usize {
-        self.spans.len()
-    }
-
-    #[inline]
-    pub(crate) fn push(&mut self, start: usize, end: usize) {
-        self.spans.push((start, end));
-    }
-
-    /// Adds the cell that `write` appends to its argument.
-    pub(crate) fn push_rewritten(&mut self, record: &str, write: impl FnOnce(&mut String)) {
-        let start = self.rewritten.len();
-        write(&mut self.rewritten);
-        self.push(record.len() + start, record.len() + self.rewritten.len());
-    }
-
-    #[inline(always)]
-    pub(crate) fn get<'a>(&'a self, record: &'a str, cell: usize) -> &'a str {
-        let (start, end) = self.spans[cell];
-        match start.checked_sub(record.len()) {
-            None => &record[start..end],
-            Some(start) => &self.rewritten[start..end - record.len()],
-        }
-    }
 }
 
 /// How to read the records of one layout.
@@ -90,7 +48,7 @@ impl Row {
             match T::deserialize(&mut Reading { row: self, record, spans, next: 0, infer: false }) {
                 // Spaces are a value only for text: anything else is read again as an empty cell.
                 Err(error) if error.0.kind == Kind::Blank => match error.0.cell {
-                    Some(cell) => spans.spans[cell] = (0, 0),
+                    Some(cell) => spans.make_empty(cell),
                     None => return Err(error),
                 },
                 result => return result,

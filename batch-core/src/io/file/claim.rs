@@ -4,8 +4,6 @@
 //! with its process. A step's former owner may be frozen and still hold it: the successor then
 //! puts a file of its own in its place, and the former owner finds that it has lost the claim.
 
-use std::collections::HashSet;
-use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,35 +12,8 @@ use std::time::Duration;
 
 use same_file::Handle;
 
+use super::hidden::{hidden, remove_if_present};
 use crate::{Result, StepContext, bail, ensure};
-
-/// The files that a step reads, which it may not write.
-#[derive(Clone, Default)]
-pub(super) struct Inputs(HashSet<PathBuf>);
-
-impl Inputs {
-    pub(super) fn add(&mut self, files: &[PathBuf]) {
-        self.0.extend(files.iter().filter_map(|path| path.canonicalize().ok()));
-    }
-
-    pub(super) fn contains(&self, canonical: &Path) -> bool {
-        self.0.contains(canonical)
-    }
-}
-
-/// The hidden file `.NAME.SUFFIX` beside `path`.
-pub(crate) fn hidden(path: &Path, suffix: &str) -> PathBuf {
-    let name = path.file_name().unwrap_or_default();
-    let mut hidden = OsString::from(".");
-    if name.len() > 160 {
-        // A name has at most 255 bytes.
-        hidden.push(format!("{:x}", md5::compute(name.as_encoded_bytes())));
-    } else {
-        hidden.push(name);
-    }
-    hidden.push(format!(".{suffix}"));
-    path.with_file_name(hidden)
-}
 
 /// Locks `file`, unless something else has.
 pub(super) fn try_lock(file: &File) -> io::Result<bool> {
@@ -50,13 +21,6 @@ pub(super) fn try_lock(file: &File) -> io::Result<bool> {
         Ok(()) => Ok(true),
         Err(TryLockError::WouldBlock) => Ok(false),
         Err(TryLockError::Error(error)) => Err(error),
-    }
-}
-
-pub(super) fn remove_if_present(path: &Path) -> io::Result<bool> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        removed => removed.map(|()| true),
     }
 }
 

@@ -2,8 +2,12 @@
 
 mod claim;
 mod declare;
+mod destination;
+mod format;
 mod framing;
+mod hidden;
 mod output;
+mod pattern;
 mod reader;
 mod records;
 mod sink;
@@ -13,14 +17,16 @@ mod window;
 mod writer;
 
 pub(crate) use super::error::Flaw;
-pub(crate) use claim::hidden;
 pub(crate) use declare::{file_reader, file_writer};
+pub(crate) use format::{Codec, InputFormat, LineLayout, OutputFormat, line_end};
 pub(crate) use framing::{END_OF_FILE, Frame, Framing, LineRules, Lines, Margins, Plain};
-pub use output::OutputCheckpoint;
-pub(crate) use reader::{Codec, FileReader, Input, InputFormat, matching_files};
-pub use records::InputCheckpoint;
+pub(crate) use hidden::temporary;
+pub(crate) use output::OutputCheckpoint;
+pub(crate) use pattern::matching_files;
+pub(crate) use reader::{FileReader, Input};
+pub(crate) use records::InputCheckpoint;
 pub(crate) use sink::sync_folder;
 pub(crate) use source::{Charset, Source};
 pub(crate) use text::{as_text, encode_tail, not_in, output_encoding};
 pub(crate) use window::starts_char;
-pub(crate) use writer::{FileWriter, LineLayout, OutputFormat, line_end};
+pub(crate) use writer::FileWriter;

@@ -9,58 +9,15 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::claim::Inputs;
+use super::destination::Inputs;
+use super::format::Decode;
 use super::records::Records;
-use super::{Charset, Flaw, Framing, InputCheckpoint, Source, text};
+use super::{Codec, InputCheckpoint, InputFormat, Source, matching_files, text};
 use crate::artifact::{Block, BlockSize, ItemReader, Origin, Progress};
 use crate::text::AFRESH;
 use crate::{Context, Fatal, Result, StepContext, anyhow, ensure};
 
 const DEFAULT_RECORD_LIMIT: usize = 16 << 20;
-
-/// A format that can be read.
-pub(crate) trait InputFormat<T>: Send {
-    /// What checkpoints call it.
-    fn name(&self) -> &'static str;
-
-    fn charset(&self) -> Charset {
-        Charset::Decoded
-    }
-
-    /// Reads whatever comes before a file's records, and says how to read those.
-    fn begin(&self, source: &mut Source) -> Result<Codec<T>>;
-}
-
-/// How to cut and decode the records of one file.
-pub(crate) struct Codec<T> {
-    framing: Box<dyn Framing>,
-    decode: Box<dyn Decode<T>>,
-}
-
-impl<T> Codec<T> {
-    pub(crate) fn new(
-        framing: impl Framing + 'static,
-        decode: impl FnMut(&[u8]) -> Result<T, Flaw> + Clone + Send + 'static,
-    ) -> Self {
-        Self { framing: Box::new(framing), decode: Box::new(decode) }
-    }
-}
-
-trait Decode<T>: Send {
-    fn next(&mut self, records: &mut Records) -> Result<Option<T>>;
-    fn duplicate(&self) -> Box<dyn Decode<T>>;
-}
-
-impl<T, F: FnMut(&[u8]) -> Result<T, Flaw> + Clone + Send + 'static> Decode<T> for F {
-    fn next(&mut self, records: &mut Records) -> Result<Option<T>> {
-        let Some(record) = records.next() else { return Ok(None) };
-        self(record).map(Some).map_err(|flaw| records.error_in_last(flaw))
-    }
-
-    fn duplicate(&self) -> Box<dyn Decode<T>> {
-        Box::new(self.clone())
-    }
-}
 
 /// The properties that every file reader has.
 pub(crate) struct Input<'a> {
@@ -78,25 +35,6 @@ impl Input<'_> {
         }
         matching_files(self.path, self.allow_empty)
     }
-}
-
-/// The files that a glob matches, in name order.
-pub(crate) fn matching_files(pattern: &Path, allow_empty: bool) -> Result<Vec<PathBuf>> {
-    let pattern = pattern.to_str().context("a glob must be UTF-8")?;
-    // Unfinished outputs are hidden files.
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let paths =
-        glob::glob_with(pattern, options).with_context(|| format!("`{pattern}` is not a glob"))?;
-    let mut files = paths.collect::<Result<Vec<_>, _>>()?;
-    files.retain(|path| !path.is_dir());
-    files.sort();
-    files.dedup();
-    ensure!(
-        allow_empty || !files.is_empty(),
-        "no file matches {pattern}; set `allow_empty` if that is normal"
-    );
-    Ok(files)
 }
 
 pub(crate) struct FileReader<T> {

@@ -9,7 +9,8 @@ use std::thread::{self, JoinHandle};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::claim::{remove_if_present, try_lock};
+use super::claim::try_lock;
+use super::hidden::remove_if_present;
 use super::window::Digest;
 use crate::text::AFRESH;
 use crate::{Context, Result, ensure};

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::output::{Destination, Output};
-use super::{Flaw, OutputCheckpoint, encode_tail};
+use super::destination::Destination;
+use super::output::Output;
+use super::{OutputCheckpoint, OutputFormat, encode_tail};
 use crate::artifact::{Encoder, RawWriter};
 use crate::io::UnwritableItem;
 use crate::text::AFRESH;
@@ -17,58 +18,6 @@ use crate::{Error, Fatal, Result, StepContext, anyhow, ensure};
 
 /// How much is gathered before it goes to the file.
 const STRIDE: usize = 64 << 10;
-
-/// A format that can be written. It writes UTF-8, unless it says otherwise.
-pub(crate) trait OutputFormat<T>: Clone + Send + 'static {
-    /// What checkpoints call it.
-    const NAME: &'static str;
-    /// Whether `record` writes in the output's encoding itself.
-    const ENCODES: bool = false;
-    /// How many bytes at the start of a record only part it from the one before.
-    const SEPARATOR: usize = 0;
-
-    fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw>;
-
-    /// What comes before a file's records.
-    fn head(&self) -> Result<String, Flaw>;
-
-    /// What comes after them.
-    fn tail(&self, records: u64) -> String;
-
-    /// The columns, in a format that learns them from its first item.
-    fn columns(&mut self) -> Option<&mut Option<Vec<String>>> {
-        None
-    }
-}
-
-pub(crate) fn line_end(crlf: Option<bool>) -> &'static str {
-    if crlf == Some(true) { "\r\n" } else { "\n" }
-}
-
-/// The line ends and the fixed lines of a format made of lines.
-#[derive(Clone)]
-pub(crate) struct LineLayout {
-    pub end: &'static str,
-    header: String,
-    footer: String,
-}
-
-impl LineLayout {
-    pub(crate) fn new(end: &'static str, header: &Option<String>, footer: &Option<String>) -> Self {
-        let ended = |text: &Option<String>| {
-            text.iter().flat_map(|text| text.lines()).flat_map(|line| [line, end]).collect()
-        };
-        Self { end, header: ended(header), footer: ended(footer) }
-    }
-
-    pub(crate) fn header(&self) -> String {
-        self.header.clone()
-    }
-
-    pub(crate) fn footer(&self, records: u64) -> String {
-        self.footer.replace("{count}", &records.to_string())
-    }
-}
 
 /// Turns items into the output's bytes.
 #[derive(Clone)]

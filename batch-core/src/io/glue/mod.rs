@@ -1,9 +1,11 @@
 //! The small components that join other steps up.
 
 mod command;
-mod files;
 mod grouped;
+mod move_file;
+mod wait;
 
 pub use command::RunCommand;
-pub use files::{MoveFile, WaitForFile};
 pub use grouped::{GroupCheckpoint, GroupKey, Grouped};
+pub use move_file::MoveFile;
+pub use wait::WaitForFile;
