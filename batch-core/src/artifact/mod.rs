@@ -4,6 +4,7 @@
 //! An artifact is built on the thread that uses it, so it need not be `Send`.
 
 mod batchlet;
+mod checksum;
 mod error;
 mod finite;
 mod job_context;
@@ -16,9 +17,11 @@ mod runtime;
 mod step_context;
 mod stop;
 mod values;
+mod walk;
 mod writer;
 
 pub use batchlet::{Batchlet, Decider, ExitStatus, Repeat};
+pub(crate) use checksum::Checksum;
 pub use error::{Fatal, MalformedRecord};
 pub(crate) use finite::check_finite;
 pub use job_context::JobContext;
@@ -32,8 +35,8 @@ pub use reader::{Block, BlockSize, ItemReader, Origin, Progress};
 pub use resources::Resources;
 pub use runtime::block_on;
 pub(crate) use runtime::runtime;
+pub(crate) use step_context::{DiscardedTokens, StepData, StepInfo};
 pub use step_context::{StepConnection, StepContext};
-pub(crate) use step_context::{StepData, StepInfo};
 pub use stop::{StopHook, StopSignal};
 pub(crate) use values::{JobValues, per_partition_name, totals_name};
 pub use values::{Key, Saved};

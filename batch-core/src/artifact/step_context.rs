@@ -1,7 +1,7 @@
 //! What artifacts know of the step that runs them.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -43,7 +43,11 @@ pub(crate) struct StepInfo {
     pub(crate) database: Database,
     pub(crate) stop: StopSignal,
     pub(crate) own: Own,
+    pub(crate) discarded: DiscardedTokens,
 }
+
+pub(crate) type DiscardedTokens =
+    Box<dyn Fn(&StepContext) -> Result<HashSet<String>> + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Own {
@@ -106,6 +110,13 @@ impl StepContext {
     /// them; starting afresh does not. They suit temporary names and idempotency keys.
     pub fn token(&self) -> &str {
         &self.info.token
+    }
+
+    /// The [tokens](Self::token) of unfinished steps that nothing can restart, since their instance
+    /// was abandoned or has completed. What is named after one can be deleted. This searches the
+    /// repository, so ask only once you have found such a thing.
+    pub fn discarded_tokens(&self) -> Result<HashSet<String>> {
+        (self.info.discarded)(self)
     }
 
     /// A number that is greater for each later owner of this work: a restart, or a worker that

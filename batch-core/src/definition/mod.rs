@@ -18,6 +18,7 @@ pub(crate) mod schedule;
 mod scope;
 mod settings;
 mod text;
+mod wrapper;
 
 use std::collections::BTreeMap;
 
@@ -26,6 +27,7 @@ pub use batch_model::graph::Graph;
 pub(crate) use self::binding::{Binding, Bound};
 pub use self::family::{AnyError, ErrorFamily};
 pub use self::property::{Artifact, IntoProperty};
+pub(crate) use self::wrapper::wrapper_artifact;
 use crate::Result;
 pub use crate::engine::Rules;
 

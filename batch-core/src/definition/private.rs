@@ -7,7 +7,7 @@ pub use std::sync::Arc;
 pub use batch_model::graph;
 
 pub use super::checks::*;
-pub use super::counted::{Counted, iterate};
+pub use super::counted::{Counted, Taken, iterate};
 pub use super::exchange::{CompareFallback, Compared, Exchange};
 pub use super::family::{ClassFallback, class, filter, matching, nearest};
 pub use super::joints::*;

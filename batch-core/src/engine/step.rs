@@ -71,6 +71,7 @@ pub(super) fn run_step(
         database,
         stop: job.info.stop.for_step(),
         own: Default::default(),
+        discarded: run.repository.discarded_tokens(),
     };
     let step = &StepContext::new(Arc::new(info), state.data.clone());
     step.position.set(state.position);

@@ -23,7 +23,7 @@ mod xml;
 pub use self::csv::{CsvReader, CsvWriter};
 pub use self::error::UnwritableItem;
 pub use self::fixed::{FixedWidthReader, FixedWidthWriter, WidthUnit};
-pub use self::glue::{GroupCheckpoint, GroupKey, Grouped, MoveFile, RunCommand, WaitForFile};
+pub use self::glue::{GroupKey, Grouped, MoveFile, RunCommand, WaitForFile};
 pub use self::json::{JsonLinesReader, JsonLinesWriter, JsonReader, JsonWriter};
 pub use self::lines::{LineReader, LineWriter};
 #[cfg(feature = "mongodb")]

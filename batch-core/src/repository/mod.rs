@@ -3,6 +3,7 @@
 //! Every change that a running job makes is guarded, so an owner that has been displaced can
 //! store nothing.
 
+mod discarded;
 mod filter;
 mod fires;
 mod history;

@@ -72,6 +72,7 @@ impl Contract {
             database: self.database.clone(),
             stop: Default::default(),
             own: Default::default(),
+            discarded: Box::new(|_| Ok(Default::default())),
         };
         StepContext::new(Arc::new(info), Default::default())
     }

@@ -149,7 +149,7 @@ fn iterator_reader(found: &Found, call: &Call) -> TokenStream {
     let close = CLOSE.method(&quote!(self.__items.close()));
     let members = quote! {
         type Item = #item;
-        type Checkpoint = (u64, ::core::option::Option<u64>);
+        type Checkpoint = ::batch_core::__private::Taken;
         #open #read #checkpoint #close
         fn repeats_failed_read(&self) -> bool { false }
         fn progress(&self) -> ::batch_core::artifact::Progress { self.__items.progress() }

@@ -130,11 +130,12 @@ fn a_column_that_is_missing_beside_a_date_fails_the_step_at_the_first_row() {
 }
 
 #[test]
-fn optional_columns_may_be_absent_and_aliases_match() {
+fn columns_with_defaults_may_be_absent_and_aliases_match() {
     #[derive(Debug, Deserialize, PartialEq)]
     struct Row {
         #[serde(alias = "number")]
         id: u8,
+        #[serde(default)]
         note: Option<String>,
         #[serde(default)]
         count: u8,
@@ -145,7 +146,32 @@ fn optional_columns_may_be_absent_and_aliases_match() {
     );
     assert_fails(
         read("id,number\n1,2\n", CsvReader::<Row>::new),
-        "fatal: in line 2: the column `id` is repeated",
+        "fatal: in line 1: the column `id` is repeated",
+    );
+}
+
+#[test]
+fn an_option_needs_its_column_under_one_of_its_names() {
+    #[derive(Debug, Deserialize, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    struct Sale {
+        #[serde(alias = "date")]
+        day: jiff::civil::Date,
+        #[serde(default)]
+        note: Option<String>,
+        #[serde(alias = "rebate")]
+        discount: Option<u8>,
+        cents: u8,
+    }
+    let sale =
+        |discount| Sale { day: jiff::civil::date(2027, 1, 4), note: None, discount, cents: 9 };
+    let sales = |header| read(format!("{header}\n2027-01-04,5,9\n2027-01-04,,9\n"), CsvReader::new);
+    for header in ["day,discount,cents", "Date,Rebate,Cents"] {
+        assert_eq!(sales(header), Ok(vec![sale(Some(5)), sale(None)]));
+    }
+    assert_fails(
+        sales("day,discuont,cents"),
+        "fatal: in line 2: there is no column `discount`; if it may be absent, give its field `#[serde(default)]`",
     );
 }
 
@@ -247,4 +273,27 @@ fn formulas_stay_text_only_for_spreadsheets() {
         write(&row, |path| CsvWriter::new(path).spreadsheet(true)).unwrap(),
         "\u{feff}'=1+2,' @a,-1.5,-3,\"a;=b\",\"'+1,2\"\n"
     );
+}
+
+#[test]
+fn rejects_stay_text_in_a_spreadsheet_unless_told_otherwise() -> Result<()> {
+    job! {
+        job Rejecting(input: PathBuf, rejects: PathBuf, spreadsheet: Option<bool>) {
+            step copy {
+                reader: CsvReader<Order> { path: input },
+                writer: batch_core::testing::CollectingWriter<Order>,
+                skip: { on: [MalformedRecord], limit: 1 },
+                rejects: CsvWriter<Reject> { path: rejects, spreadsheet },
+            }
+        }
+    }
+    let folder = Folder::new();
+    for (spreadsheet, record) in [(None, ",\"'=1+2,c1\"\n"), (Some(false), ",\"=1+2,c1\"\n")] {
+        let input = folder.file("in", "id,customer_name\n=1+2,c1\n");
+        let job = Rejecting { input, rejects: folder.path("rejects"), spreadsheet };
+        batch_core::testing::JobTest::new().run(job)?;
+        let rejects = folder.text("rejects");
+        assert!(rejects.starts_with("item,") && rejects.ends_with(record), "{rejects}");
+    }
+    Ok(())
 }

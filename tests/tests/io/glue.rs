@@ -2,14 +2,15 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use batch_core::io::{GroupKey, Grouped, MoveFile, RunCommand, WaitForFile};
 use batch_core::prelude::*;
 use batch_core::testing::{CollectingWriter, Contract, JobTest};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 struct Line {
     order: u32,
     cents: u32,
@@ -37,26 +38,57 @@ fn groups_resume_from_every_checkpoint() -> Result<()> {
 }
 
 #[test]
-fn a_bad_record_in_a_group_is_skipped_once_across_a_restart() -> Result<()> {
+fn a_bad_record_is_not_skipped_out_of_its_group() -> Result<()> {
     job! {
-        job Grouping(path: PathBuf) {
+        job Grouping(path: PathBuf, chunk: usize) {
             step group {
                 reader: Grouped<CsvReader<Line>> { path },
                 writer: CollectingWriter<Vec<Line>>,
-                chunk: 1,
-                skip: { on: [MalformedRecord], limit: 1 },
+                chunk: chunk,
+                skip: { on: [AnyError], limit: 10 },
             }
         }
     }
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("lines.csv");
-    fs::write(&path, "order,cents\n1,5\n2,6\n2,x\n2,7\n3,8\n")?;
-    let test = JobTest::new().fail_once_at(2);
+    let lines = "order,cents\n1,5\n2,6\n2,7\n2,8\n3,9\n";
+    for (chunk, bad) in [(1, "6"), (1, "7"), (1, "8"), (2, "7"), (9, "7")] {
+        fs::write(&path, lines.replace(bad, "x"))?;
+        let test = JobTest::new();
+        let error = test.run(Grouping { path: path.clone(), chunk })?.error.unwrap_or_default();
+        assert!(error.contains("`cents`") && error.contains("cannot be skipped"), "{error}");
+        assert_eq!(test.step("group")?.counts.read_skip, 0);
 
-    test.run(Grouping { path })?;
-    assert_eq!(test.step("group")?.counts.read_skip, 1);
-    assert_eq!(test.restart()?.status, BatchStatus::Completed);
-    assert_eq!(test.written::<Vec<Line>>(), groups(&[&[(1, 5)], &[(2, 6), (2, 7)], &[(3, 8)]]));
+        fs::write(&path, lines)?;
+        assert_eq!(test.restart()?.status, BatchStatus::Completed);
+        let whole = groups(&[&[(1, 5)], &[(2, 6), (2, 7), (2, 8)], &[(3, 9)]]);
+        assert_eq!(test.written::<Vec<Line>>(), whole);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_read_that_is_retried_leaves_its_group_whole() -> Result<()> {
+    #[item_reader]
+    fn flaky(#[resource] failed: &AtomicBool) -> Vec<Result<Line>> {
+        let line = |cents| match cents == 2 && !failed.swap(true, Ordering::Relaxed) {
+            true => bail!("the link is down"),
+            false => Ok(Line { order: 1, cents }),
+        };
+        (1..=3).map(line).collect()
+    }
+    job! {
+        job Retrying {
+            step group {
+                reader: Grouped<Flaky>,
+                writer: CollectingWriter<Vec<Line>>,
+                retry: { on: [AnyError], backoff: Duration::ZERO },
+            }
+        }
+    }
+    let test = JobTest::new().resource(AtomicBool::new(false));
+    assert_eq!(test.run(Retrying {})?.status, BatchStatus::Completed);
+    assert_eq!(test.written::<Vec<Line>>(), groups(&[&[(1, 1), (1, 2), (1, 3)]]));
     Ok(())
 }
 

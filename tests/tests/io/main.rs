@@ -6,8 +6,10 @@ mod durability;
 mod fixed;
 mod framing;
 mod glue;
+mod iterators;
 mod jobs;
 mod json;
+mod leftovers;
 mod many_files;
 #[cfg(feature = "mongodb")]
 mod mongo;

@@ -155,3 +155,15 @@ fn a_packed_file_is_named_for_what_it_is_and_not_blamed_on_its_encoding() {
     let workbook = read(b"PK\x03\x04\x14\0\x9c", CsvReader::<Order>::new);
     assert_fails(workbook, "fatal: cannot read in: it is a ZIP archive or an .xlsx workbook");
 }
+
+#[test]
+fn an_output_keeps_to_its_stated_encoding_and_not_to_a_wider_code_page() {
+    let under = |label| move |path| LineWriter::new(path).encoding(label);
+    assert_eq!(write_bytes(&["é"], under("ISO-8859-1")), Ok(b"\xE9\n".into()));
+    assert_eq!(write_bytes(&["€"], under("cp1252")), Ok(b"\x80\n".into()));
+    assert_fails(write_bytes(&["é€"], under("latin1")), "out: latin1 lacks the character U+20AC");
+    assert_fails(
+        write_bytes(&["é"], under("US-ASCII")),
+        "out: US-ASCII lacks the character U+00E9",
+    );
+}

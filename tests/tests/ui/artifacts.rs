@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use batch_core::prelude::*;
 
+#[derive(serde::Serialize)]
 pub struct Order(pub i64);
 pub struct Invoice(pub i64);
 

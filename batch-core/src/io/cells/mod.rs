@@ -1,5 +1,6 @@
 //! Items as rows of text cells, through serde: what delimited and fixed-width files share.
 
+mod aliases;
 mod row;
 mod shape;
 mod spans;
@@ -33,6 +34,8 @@ enum Kind {
     Value,
     /// A cell of spaces where a value is needed.
     Blank,
+    /// The item wanted more than this many values.
+    Short(usize),
     /// The item has a field that no column fills.
     Missing(&'static str),
     /// The item type and the columns disagree, so every row is bad.
@@ -59,7 +62,7 @@ impl RowError {
 impl From<RowError> for Flaw {
     fn from(RowError(cause): RowError) -> Self {
         match cause.kind {
-            Kind::Value | Kind::Blank => Flaw::new(cause.reason),
+            Kind::Value | Kind::Blank | Kind::Short(_) => Flaw::new(cause.reason),
             Kind::Missing(_) | Kind::Mismatch => Flaw::new(cause.reason).fatal(),
         }
     }
@@ -68,6 +71,10 @@ impl From<RowError> for Flaw {
 impl serde::de::Error for RowError {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
         Self::new(Kind::Value, super::error::without_value(&message.to_string()))
+    }
+
+    fn invalid_length(found: usize, expected: &dyn serde::de::Expected) -> Self {
+        Self::new(Kind::Short(found), format!("invalid length {found}, expected {expected}"))
     }
 
     fn missing_field(field: &'static str) -> Self {

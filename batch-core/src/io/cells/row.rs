@@ -3,6 +3,7 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
+use super::aliases::names_by_field;
 use super::value::Value;
 use super::{Kind, RowError, Shape, Spans, Spelling};
 
@@ -11,6 +12,13 @@ use super::{Kind, RowError, Shape, Spans, Spelling};
 pub(crate) struct Field {
     pub name: String,
     pub cell: usize,
+}
+
+/// Where a struct's field gets its value.
+#[derive(Clone, Copy)]
+pub(crate) enum Column {
+    At(usize),
+    Absent(&'static str),
 }
 
 /// How to read the records of one layout.
@@ -22,20 +30,34 @@ pub(crate) struct Row {
     pub variant: Option<String>,
     /// Whether the item must know every field.
     pub strict: bool,
-    /// Whether `fields` are all of a struct's, in its order, so that it need not match their names.
-    pub in_order: bool,
+    /// A struct's columns in its own order. With none, it gets `fields` by name.
+    pub order: Vec<Column>,
     pub spelling: Spelling,
 }
 
 impl Row {
-    /// Takes the faster way, if the fields are exactly those of `shape`.
-    pub(crate) fn order_for(&mut self, shape: Shape) {
-        let Shape::Struct { fields: names, takes_sequence: true } = shape else { return };
-        let ordered =
-            names.iter().map(|name| self.fields.iter().find(|field| field.name == *name).cloned());
-        if let Some(ordered) = ordered.collect::<Option<Vec<_>>>() {
-            (self.fields, self.in_order) = (ordered, true);
+    /// Gives a struct its fields in order. That is faster than by name, and serde then fills a gap
+    /// only from `#[serde(default)]`, where by name it would make any `Option` a `None`.
+    pub(crate) fn order_for<T: DeserializeOwned>(&mut self, shape: Shape) -> Result<(), RowError> {
+        let Shape::Struct { takes_sequence: true, .. } = shape else { return Ok(()) };
+        for names in names_by_field::<T>() {
+            let name = names.first().copied().unwrap_or_default();
+            let mut found = self.fields.iter().filter(|field| names.contains(&&*field.name));
+            self.order.push(found.next().map_or(Column::Absent(name), |one| Column::At(one.cell)));
+            if found.next().is_some() {
+                return Err(de::Error::duplicate_field(name));
+            }
         }
+        Ok(())
+    }
+
+    /// Names the column, if `error` is for want of one.
+    #[cold]
+    fn explain(&self, error: RowError) -> RowError {
+        let (Kind::Short(field), None) = (error.0.kind, error.0.cell) else { return error };
+        let Some(&Column::Absent(name)) = self.order.get(field) else { return error };
+        let hint = "if it may be absent, give its field `#[serde(default)]`";
+        RowError::new(Kind::Missing(name), format!("there is no column `{name}`; {hint}"))
     }
 
     #[inline]
@@ -51,7 +73,8 @@ impl Row {
                     Some(cell) => spans.make_empty(cell),
                     None => return Err(error),
                 },
-                result => return result,
+                Err(error) => return Err(self.explain(error)),
+                item => return item,
             }
         }
     }
@@ -135,10 +158,10 @@ impl<'de> Deserializer<'de> for &mut Reading<'_> {
         _: &[&str],
         visitor: V,
     ) -> Result<V::Value, RowError> {
-        if self.row.in_order {
-            visitor.visit_seq(InOrder(self))
-        } else {
+        if self.row.order.is_empty() {
             self.deserialize_any(visitor)
+        } else {
+            visitor.visit_seq(InOrder(self))
         }
     }
 
@@ -241,9 +264,10 @@ impl<'de> de::SeqAccess<'de> for InOrder<'_, '_> {
         &mut self,
         seed: V,
     ) -> Result<Option<V::Value>, RowError> {
-        let Some(field) = self.0.row.fields.get(self.0.next) else { return Ok(None) };
+        let column = self.0.row.order.get(self.0.next);
         self.0.next += 1;
-        self.0.cell(field.cell, |value| seed.deserialize(value)).map(Some)
+        let Some(&Column::At(cell)) = column else { return Ok(None) };
+        self.0.cell(cell, |value| seed.deserialize(value)).map(Some)
     }
 }
 

@@ -22,7 +22,8 @@ file_reader! {
     /// The header is the first row that has the type's fields, under `,`, `;`, tab or `|`, in any
     /// order, letter case and spacing. Rows above it, empty rows and other columns are passed over.
     /// A bad row is a [`MalformedRecord`](crate::MalformedRecord), which can be skipped; a missing
-    /// column or an unclosed quote fails the step.
+    /// column or an unclosed quote fails the step. Only a field with `#[serde(default)]` may lack
+    /// its column: an `Option` is `None` where its cell is empty.
     pub struct CsvReader<T>() where [T: DeserializeOwned] {
         /// What separates fields; `\t` is a tab. Default: the header's, or else a comma.
         delimiter: String,
@@ -129,11 +130,13 @@ impl<T: DeserializeOwned + 'static> InputFormat<T> for Csv {
             layout.row.spelling.doubt_points();
         }
         layout.row.fields = wanted.fields(&layout.names).map_err(|flaw| source.fatal(flaw))?;
-        let names = layout.row.fields.iter().map(|field| field.name.as_str());
-        if let (false, Some(field)) = (layout.names.is_empty(), missing_field::<T>(names)) {
-            return Err(source.fatal(Flaw::new(format!("there is no column `{field}`"))));
+        if !layout.names.is_empty() {
+            let names = layout.row.fields.iter().map(|field| field.name.as_str());
+            if let Some(field) = missing_field::<T>(names) {
+                return Err(source.fatal(Flaw::new(format!("there is no column `{field}`"))));
+            }
+            layout.row.order_for::<T>(shape).map_err(|error| source.fatal(error.into()))?;
         }
-        layout.row.order_for(shape);
         if above.iter().any(|row| layout.looks_like::<T>(row)) {
             return Err(source.fatal(Flaw::new(
                 "a row above this header reads as a record; move the header up, or set \

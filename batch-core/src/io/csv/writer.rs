@@ -1,5 +1,6 @@
 //! Writes delimited text.
 
+use std::any::TypeId;
 use std::collections::HashMap;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -7,9 +8,9 @@ use serde::Serialize;
 
 use super::dialect::Dialect;
 use super::style::{BYTE_ORDER_MARK, Style};
-use crate::Result;
 use crate::io::cells::{Cell, Cells, write_cells};
 use crate::io::file::{Flaw, LineLayout, OutputFormat, file_writer, line_end};
+use crate::{Reject, Result};
 
 file_writer! {
     /// Writes a serde type as CSV or other delimited text, quoting as RFC 4180 does.
@@ -25,7 +26,8 @@ file_writer! {
         /// The fields to write, in order. Default: all of the first item's.
         columns: Vec<String>,
         /// Whether to suit spreadsheets: UTF-8 gets a byte order mark, and text that looks like a
-        /// formula gets an apostrophe before it. Default: false.
+        /// formula gets an apostrophe before it. Default: values are exact, but a [`Reject`], which
+        /// holds untrusted input for people to read, gets the apostrophes.
         spreadsheet: bool,
         /// Whether lines end in CRLF, not LF. Default: false.
         crlf: bool,
@@ -36,11 +38,11 @@ file_writer! {
     }
 }
 
-impl<T> CsvWriter<T> {
+impl<T: 'static> CsvWriter<T> {
     fn format(&self, encoding: &'static Encoding) -> Result<Csv> {
         let dialect =
             Dialect::new(self.delimiter.as_deref().unwrap_or(","), self.quoting.unwrap_or(true))?;
-        let spreadsheet = self.spreadsheet.unwrap_or(false);
+        let spreadsheet = self.spreadsheet.unwrap_or(TypeId::of::<T>() == TypeId::of::<Reject>());
         let columns = self.columns.clone().filter(|columns| !columns.is_empty());
         Ok(Csv {
             style: Style {
@@ -49,7 +51,7 @@ impl<T> CsvWriter<T> {
                 lines: LineLayout::new(line_end(self.crlf), &self.header_text, &self.footer_text),
             },
             header: self.header.unwrap_or(true),
-            marked: spreadsheet && encoding == UTF_8,
+            marked: self.spreadsheet == Some(true) && encoding == UTF_8,
             selects: columns.is_some(),
             columns,
             positions: HashMap::new(),

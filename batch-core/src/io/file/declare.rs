@@ -97,7 +97,8 @@ macro_rules! file_writer {
                 /// The file's encoding. A character that it lacks is an error. Default: UTF-8.
                 encoding: String,
                 /// Starts a new file after this many records. `{n}` in the file's name stands for
-                /// its number, from `00001`.
+                /// its number, from `00001`. The series replaces the whole of an earlier one, and
+            /// fails rather than touch any other file that fits the name.
                 records_per_file: u64,
                 $($properties)*
             }
@@ -105,7 +106,7 @@ macro_rules! file_writer {
 
         const _: () = {
             use $crate::artifact::{ItemWriter, RawWriter, Undo};
-            use $crate::io::file::{FileWriter, OutputCheckpoint, output_encoding};
+            use $crate::io::file::{FileWriter, OutputCheckpoint, OutputEncoding};
             use $crate::{Context, Result, StepContext};
 
             impl<T> $name<T> {
@@ -120,9 +121,9 @@ macro_rules! file_writer {
 
                 fn open(&mut self, from: Option<OutputCheckpoint>, step: &StepContext) -> Result<()> {
                     self.state = None;
-                    let encoding = output_encoding(self.encoding.as_deref())?;
-                    let (format, per_file) = (self.format(encoding)?, self.records_per_file);
-                    self.state = Some(FileWriter::open(format, &self.path, encoding, per_file, from, step)?);
+                    let output = OutputEncoding::new(self.encoding.as_deref())?;
+                    let (format, per_file) = (self.format(output.encoding)?, self.records_per_file);
+                    self.state = Some(FileWriter::open(format, &self.path, output, per_file, from, step)?);
                     Ok(())
                 }
 

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::OutputCheckpoint;
 use super::claim::Claim;
-use super::hidden::{remove_if_present, temporary};
+use super::hidden::temporary;
+use super::leftovers;
+use super::series::{MOST_FILES, Series};
 use super::sink::{Sink, digest_of, sync_folder};
 use super::text::is_gzip;
 use crate::text::AFRESH;
 use crate::{Context, Result, StepContext, ensure};
-
-/// Stands for a file's number in the name of a series.
-const NUMBER: &str = "{n}";
 
 /// The files that a step reads, which it may not write.
 #[derive(Clone, Default)]
@@ -32,7 +31,7 @@ impl Inputs {
 /// The names of an output, and the claim on them.
 pub(super) struct Destination {
     path: PathBuf,
-    is_series: bool,
+    series: Option<Series>,
     token: String,
     inputs: Inputs,
     pub(super) claim: Claim,
@@ -41,21 +40,20 @@ pub(super) struct Destination {
 impl Destination {
     pub(super) fn claim(path: &Path, is_series: bool, step: &StepContext) -> Result<Self> {
         let name = path.file_name().context("it is not a file's name")?;
-        ensure!(
-            !is_series || name.to_str().is_some_and(|name| name.contains(NUMBER)),
-            "with `records_per_file`, the file's name needs `{NUMBER}` for its number"
-        );
         // A link is followed, so that a file has one name here, and the link survives.
         let path = match path.canonicalize() {
             Ok(path) => path,
             Err(_) => std::path::absolute(path)?.with_file_name("").canonicalize()?.join(name),
         };
         ensure!(!path.exists() || path.is_file(), "it is not a regular file");
+        let series = is_series.then(|| Series::new(&path)).transpose()?;
         step.declare_output(path.display());
+        let claim = Claim::take(&path, step)?;
+        leftovers::remove_beside(&path, step);
         Ok(Self {
-            claim: Claim::take(&path, step)?,
+            claim,
             path,
-            is_series,
+            series,
             token: step.token().to_owned(),
             inputs: step.transient(|inputs: &mut Inputs| inputs.clone()),
         })
@@ -63,16 +61,26 @@ impl Destination {
 
     /// The real and the temporary name of the file with this index.
     pub(super) fn names(&self, index: u64) -> (PathBuf, PathBuf) {
-        let mut path = self.path.clone();
-        if self.is_series {
-            let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-            path.set_file_name(name.replace(NUMBER, &format!("{:05}", index + 1)));
-        }
+        let path =
+            self.series.as_ref().map_or_else(|| self.path.clone(), |series| series.file(index));
         let temporary = temporary(&path, &self.token);
         (path, temporary)
     }
 
+    /// Fails before the work is done, if a series could not be published after it.
+    pub(super) fn check_way(&self) -> Result<()> {
+        let Some(series) = &self.series else { return Ok(()) };
+        let earlier = series.present()?;
+        let is_input = |index: &u64| self.inputs.contains(&series.file(*index));
+        ensure!(!earlier.iter().any(is_input), "it is this step's input");
+        series.recognise(&earlier).map(drop)
+    }
+
     pub(super) fn create(&self, index: u64) -> Result<Sink> {
+        ensure!(
+            index < MOST_FILES,
+            "a series has at most {MOST_FILES} files; raise `records_per_file`"
+        );
         let (path, temporary) = self.names(index);
         ensure!(!self.inputs.contains(&path), "it is this step's input");
         self.claim.check()?;
@@ -104,29 +112,25 @@ impl Destination {
 
     pub(super) fn publish(&self, finished: &OutputCheckpoint, again: bool) -> Result<()> {
         self.claim.check()?;
-        for index in 0..=finished.full {
-            let (path, temporary) = self.names(index);
-            if !again || temporary.exists() {
-                fs::rename(temporary, path)?;
-            }
+        let all = 0..=finished.full;
+        let is_published = |index| again && all.contains(&index) && !self.names(index).1.exists();
+        if let Some(series) = &self.series {
+            let mut earlier = series.present()?;
+            earlier.retain(|index| !is_published(*index));
+            let new = all.clone().map(|index| {
+                let (path, temporary) = self.names(index);
+                if is_published(index) { path } else { temporary }
+            });
+            series.make_way(&earlier, new, &self.token)?;
         }
-        if self.is_series {
-            self.remove_from(finished.full + 1)?;
+        // The first file comes last, so whoever finds it finds them all.
+        for index in all.clone().rev().filter(|index| !is_published(*index)) {
+            if index == 0 && finished.full > 0 {
+                sync_folder(&self.path)?;
+            }
+            let (path, temporary) = self.names(index);
+            fs::rename(temporary, path)?;
         }
         Ok(sync_folder(&self.path)?)
-    }
-
-    /// Removes the rest of an earlier, longer series, which would pass for part of this one.
-    fn remove_from(&self, first: u64) -> Result<()> {
-        let is_stale = |(path, temporary): &(PathBuf, PathBuf)| {
-            !self.inputs.contains(path) && (path.is_file() || temporary.exists())
-        };
-        let stale: Vec<_> = (first..).map(|index| self.names(index)).take_while(is_stale).collect();
-        // The last goes first, so that a crash leaves no gap to hide the others.
-        for (path, temporary) in stale.iter().rev() {
-            remove_if_present(path)?;
-            remove_if_present(temporary)?;
-        }
-        Ok(())
     }
 }

@@ -23,6 +23,13 @@ pub(crate) fn temporary(path: &Path, token: &str) -> PathBuf {
     hidden(path, &format!("{token}.tmp"))
 }
 
+/// The token in the name of a [`temporary`] file, or of a successor's copy of one.
+pub(super) fn token_of(path: &Path) -> Option<&str> {
+    let is_hidden = path.file_name()?.as_encoded_bytes().starts_with(b".");
+    let is_temporary = matches!(path.extension()?.to_str()?, "tmp" | "copy");
+    Path::new(path.file_stem()?).extension()?.to_str().filter(|_| is_hidden && is_temporary)
+}
+
 pub(super) fn remove_if_present(path: &Path) -> io::Result<bool> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),

@@ -44,6 +44,7 @@ pub(super) struct Output {
 
 impl Output {
     pub(super) fn open(destination: Destination, state: OutputCheckpoint) -> Result<Self> {
+        destination.check_way()?;
         destination.verify(state.full, state.chain, false)?;
         let sink = if state.written.length == 0 {
             destination.create(state.full)?

@@ -1,6 +1,7 @@
 //! Character encodings, in and out.
 
 use std::io::{self, BufRead, Read};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
@@ -15,11 +16,38 @@ pub(crate) fn encoding(label: &str) -> Result<&'static Encoding> {
     })
 }
 
-/// The encoding with this label, if it can be written.
-pub(crate) fn output_encoding(label: Option<&str>) -> Result<&'static Encoding> {
-    let encoding = label.map_or(Ok(UTF_8), encoding)?;
-    ensure!(encoding.is_ascii_compatible(), "`encoding`: {} cannot be written", encoding.name());
-    Ok(encoding)
+#[derive(Clone)]
+pub(crate) struct OutputEncoding {
+    pub encoding: &'static Encoding,
+    /// A label that WHATWG takes for a wider Windows code page, and the bytes that it lacks.
+    narrowed: Option<(String, RangeInclusive<u8>)>,
+}
+
+impl OutputEncoding {
+    /// The encoding with this label, if it can be written.
+    pub(crate) fn new(label: Option<&str>) -> Result<Self> {
+        let label = label.unwrap_or(UTF_8.name());
+        let encoding = encoding(label)?;
+        let name = encoding.name();
+        ensure!(encoding.is_ascii_compatible(), "`encoding`: {name} cannot be written");
+        let is_narrower = name.strip_prefix("windows-").is_some_and(|page| !label.contains(page));
+        let is_ascii = ["ascii", "ansi"].iter().any(|word| label.to_lowercase().contains(word));
+        let lacked = 0x80..=if is_ascii { 0xFF } else { 0x9F };
+        Ok(Self { encoding, narrowed: is_narrower.then(|| (label.to_owned(), lacked)) })
+    }
+
+    /// Refuses encoded text that only the wider code page has.
+    #[inline]
+    pub(super) fn check(&self, encoded: &[u8]) -> Result<(), Flaw> {
+        let Some((label, lacked)) = &self.narrowed else { return Ok(()) };
+        let Some(at) = encoded.iter().position(|byte| lacked.contains(byte)) else { return Ok(()) };
+        let text = self.encoding.decode_without_bom_handling(&encoded[at..=at]).0;
+        Err(lacks(label, text.chars().next().unwrap_or_default()))
+    }
+}
+
+fn lacks(encoding: &str, lacked: char) -> Flaw {
+    Flaw::new(format!("{encoding} lacks the character U+{:04X}", lacked as u32))
 }
 
 pub(crate) fn is_gzip(path: &Path) -> bool {
@@ -59,11 +87,7 @@ pub(crate) fn encode_tail(
     );
     bytes.truncate(start + written);
     match result {
-        EncoderResult::Unmappable(lacked) => Err(Flaw::new(format!(
-            "{} lacks the character U+{:04X}",
-            encoding.name(),
-            lacked as u32
-        ))),
+        EncoderResult::Unmappable(lacked) => Err(lacks(encoding.name(), lacked)),
         _ => Ok(()),
     }
 }

@@ -6,11 +6,9 @@
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
-
 use super::destination::Destination;
 use super::output::Output;
-use super::{OutputCheckpoint, OutputFormat, encode_tail};
+use super::{OutputCheckpoint, OutputEncoding, OutputFormat, encode_tail};
 use crate::artifact::{Encoder, RawWriter};
 use crate::io::UnwritableItem;
 use crate::text::AFRESH;
@@ -23,7 +21,7 @@ const STRIDE: usize = 64 << 10;
 #[derive(Clone)]
 struct ItemEncoder<F> {
     format: F,
-    encoding: &'static Encoding,
+    charset: OutputEncoding,
     path: PathBuf,
 }
 
@@ -33,7 +31,11 @@ impl<T, F: OutputFormat<T>> Encoder<T> for ItemEncoder<F> {
         let start = out.len();
         let encoded = self.format.record(item, out);
         encoded
-            .and_then(|()| if F::ENCODES { Ok(()) } else { encode_tail(out, start, self.encoding) })
+            .and_then(|()| match F::ENCODES {
+                true => Ok(()),
+                false => encode_tail(out, start, self.charset.encoding),
+            })
+            .and_then(|()| self.charset.check(&out[start..]))
             .map_err(|flaw| {
                 UnwritableItem { path: self.path.clone(), problem: flaw.to_string() }.into()
             })
@@ -58,13 +60,13 @@ impl<T, F: OutputFormat<T>> FileWriter<T, F> {
     pub(crate) fn open(
         mut format: F,
         path: &Path,
-        encoding: &'static Encoding,
+        charset: OutputEncoding,
         per_file: Option<u64>,
         from: Option<OutputCheckpoint>,
         step: &StepContext,
     ) -> Result<Self> {
         ensure!(per_file != Some(0), "`records_per_file` must be at least 1");
-        let name = format!("{} in {}", F::NAME, encoding.name());
+        let name = format!("{} in {}", F::NAME, charset.encoding.name());
         let mut state = from.filter(|state| state.records > 0).unwrap_or_default();
         if state.records > 0 {
             let (path, begun) = (path.display(), &state.format);
@@ -80,7 +82,7 @@ impl<T, F: OutputFormat<T>> FileWriter<T, F> {
             .and_then(|to| Output::open(to, state));
         Ok(Self {
             output: Some(output.map_err(|error| unwritable(path, error))?),
-            encoder: ItemEncoder { format, encoding, path: path.to_owned() },
+            encoder: ItemEncoder { format, charset, path: path.to_owned() },
             per_file: per_file.and_then(NonZeroU64::new),
             pending: Vec::new(),
             ends: Vec::new(),
@@ -211,7 +213,8 @@ impl<T, F: OutputFormat<T>> FileWriter<T, F> {
 
     fn put_text(output: &mut Output, encoder: &ItemEncoder<F>, text: String) -> Result<()> {
         let mut bytes = text.into_bytes();
-        encode_tail(&mut bytes, 0, encoder.encoding)?;
+        encode_tail(&mut bytes, 0, encoder.charset.encoding)?;
+        encoder.charset.check(&bytes)?;
         Ok(output.sink.write(&bytes)?)
     }
 

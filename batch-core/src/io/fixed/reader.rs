@@ -62,7 +62,7 @@ impl<T> FixedWidthReader<T> {
                 fields,
                 variant: kind.variant.clone(),
                 strict: true,
-                in_order: false,
+                order: Vec::new(),
                 spelling: spelling.clone(),
             };
             (kind, row)

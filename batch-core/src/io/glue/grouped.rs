@@ -3,11 +3,8 @@
 //! The end of a group is found by reading the item after it, so the checkpoint is the inner
 //! reader's from before that read.
 
-use serde::{Deserialize, Serialize};
-
-use crate::__private::Declared;
-use crate::artifact::{ItemReader, Origin, Progress, Resources, Saved};
-use crate::definition::Artifact;
+use crate::artifact::{ItemReader, Origin, Progress, Saved};
+use crate::definition::wrapper_artifact;
 use crate::{Fatal, Result, StepContext, anyhow};
 
 const MOST_ITEMS: usize = 1_000_000;
@@ -21,7 +18,10 @@ pub trait GroupKey {
 /// Yields a `Vec` for each run of items that belong together, such as the lines of one order.
 ///
 /// It has the properties of the reader `R`, whose items implement [`GroupKey`]. A commit never
-/// falls inside a group. A record that is skipped is missing from its group.
+/// falls inside a group.
+///
+/// A record that cannot be read cannot be skipped, since nothing tells which group would lack it.
+/// An error in the processor or the writer skips a whole group.
 ///
 /// ```
 /// use batch_core::io::{GroupKey, Grouped};
@@ -59,37 +59,26 @@ pub struct Grouped<R: ItemReader> {
     /// The items read so far of the next group.
     group: Vec<R::Item>,
     /// Where that group begins.
-    start: GroupCheckpoint,
-    /// Records read since there.
-    records: u64,
+    start: Saved,
     /// Where the last group, or the last bad record, lies.
     origin: Origin,
     next_origin: Origin,
     ended: bool,
-}
-
-/// The position of a [`Grouped`] reader.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct GroupCheckpoint {
-    reader: Saved,
-    /// The records after there whose errors the step has already had.
-    reported: Vec<u64>,
+    /// The error of a failed read. Only `open` gets past it, as a retry does and a skip does not.
+    failure: Option<String>,
 }
 
 impl<R: ItemReader> Grouped<R> {
     /// Groups the items of `reader`.
     pub fn new(reader: R) -> Self {
-        let (origin, next_origin, start) = Default::default();
-        Self { reader, group: Vec::new(), start, records: 0, origin, next_origin, ended: false }
+        let (group, start, origin, next_origin) = Default::default();
+        Self { reader, group, start, origin, next_origin, ended: false, failure: None }
     }
 
     /// Ends the group, and begins the next at `before`.
     fn cut(&mut self, before: &R::Checkpoint, first: Option<R::Item>) -> Result<Vec<R::Item>> {
-        self.start = GroupCheckpoint {
-            reader: Saved::of(before).map_err(Fatal::wrap)?,
-            reported: Vec::new(),
-        };
-        (self.records, self.ended) = (1, first.is_none());
+        self.start = Saved::of(before).map_err(Fatal::wrap)?;
+        self.ended = first.is_none();
         self.origin = std::mem::take(&mut self.next_origin);
         self.note_place();
         Ok(std::mem::replace(&mut self.group, Vec::from_iter(first)))
@@ -98,22 +87,29 @@ impl<R: ItemReader> Grouped<R> {
     fn note_place(&mut self) {
         self.next_origin = Origin { record: None, ..self.reader.origin() };
     }
+
+    fn check_whole(&self) -> Result<()> {
+        let Some(failure) = &self.failure else { return Ok(()) };
+        Err(Fatal::wrap(anyhow!(
+            "{failure}; the record cannot be skipped, since its group would lack it"
+        )))
+    }
 }
 
 impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
     type Item = Vec<R::Item>;
-    type Checkpoint = GroupCheckpoint;
+    type Checkpoint = Saved;
 
-    fn open(&mut self, from: Option<GroupCheckpoint>, step: &StepContext) -> Result<()> {
-        (self.start, self.records, self.ended) = (from.unwrap_or_default(), 0, false);
+    fn open(&mut self, from: Option<Saved>, step: &StepContext) -> Result<()> {
+        (self.start, self.ended, self.failure) = (from.unwrap_or_default(), false, None);
         self.group.clear();
-        self.reader.open(self.start.reader.get()?, step)
+        self.reader.open(self.start.get()?, step)
     }
 
     fn read(&mut self, step: &StepContext) -> Result<Option<Vec<R::Item>>> {
+        self.check_whole()?;
         while !self.ended {
             let before = self.reader.checkpoint().map_err(Fatal::wrap)?;
-            self.records += 1;
             match (self.reader.read(step), self.group.last()) {
                 (Ok(Some(item)), None) => {
                     self.note_place();
@@ -123,10 +119,8 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
                 (Ok(next), _) => {
                     return Ok(Some(self.cut(&before, next)?).filter(|group| !group.is_empty()));
                 }
-                (Err(error), _)
-                    if self.start.reported.contains(&self.records) && !error.is::<Fatal>() => {}
                 (Err(error), _) => {
-                    self.start.reported.push(self.records);
+                    self.failure = Some(format!("{error:#}"));
                     self.origin = self.reader.origin();
                     return Err(error);
                 }
@@ -140,8 +134,8 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
         Ok(None)
     }
 
-    fn checkpoint(&mut self) -> Result<GroupCheckpoint> {
-        Ok(self.start.clone())
+    fn checkpoint(&mut self) -> Result<Saved> {
+        self.check_whole().map(|()| self.start.clone())
     }
 
     fn close(&mut self, step: &StepContext) -> Result<()> {
@@ -152,7 +146,6 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
         self.reader.resumes()
     }
 
-    /// A record that is read again would be counted as the next one.
     fn repeats_failed_read(&self) -> bool {
         false
     }
@@ -166,15 +159,4 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
     }
 }
 
-impl<R: ItemReader + Artifact> Artifact for Grouped<R> {
-    type Properties = R::Properties;
-    const PROPERTIES: &'static [Declared] = R::PROPERTIES;
-
-    fn check(properties: &R::Properties, resources: &Resources) -> Result<()> {
-        R::check(properties, resources)
-    }
-
-    fn build(properties: &R::Properties, resources: &Resources) -> Result<Self> {
-        R::build(properties, resources).map(Self::new)
-    }
-}
+wrapper_artifact!(Grouped<R: ItemReader>);

@@ -6,6 +6,6 @@ mod move_file;
 mod wait;
 
 pub use command::RunCommand;
-pub use grouped::{GroupCheckpoint, GroupKey, Grouped};
+pub use grouped::{GroupKey, Grouped};
 pub use move_file::MoveFile;
 pub use wait::WaitForFile;
