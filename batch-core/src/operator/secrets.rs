@@ -22,10 +22,15 @@ pub(crate) fn variable(name: &str) -> String {
     format!("BATCH_SECRET_{name}")
 }
 
+/// An empty variable counts as unset: that is what a deployment leaves when it lacks the secret.
+fn from_environment(name: &str) -> Option<String> {
+    std::env::var(variable(name)).ok().filter(|value| !value.is_empty())
+}
+
 /// Adds the secret parameters that were not given and that the environment has.
 pub(crate) fn add_from_environment(job: &JobDefinition, parameters: &mut BTreeMap<String, String>) {
     for secret in job.parameters.iter().filter(|parameter| parameter.secret) {
-        if let Ok(value) = std::env::var(variable(secret.name)) {
+        if let Some(value) = from_environment(secret.name) {
             parameters.entry(secret.name.to_owned()).or_insert(value);
         }
     }
@@ -42,7 +47,7 @@ pub(crate) fn reveal(job: &JobDefinition, name: &str, stored: &str) -> Result<St
         return Ok(stored.to_owned());
     }
     let variable = variable(name);
-    std::env::var(&variable).ok().with_context(|| {
+    from_environment(name).with_context(|| {
         format!("parameter `{name}` holds a secret, which is never stored; give it again, or set {variable}")
     })
 }

@@ -51,7 +51,7 @@ impl ActivityImplementer for Runner {
 }
 
 /// What the activities of one worker share.
-pub(super) struct Runner {
+pub(crate) struct Runner {
     pub(super) operator: Operator,
     pub(super) name: String,
     pub(super) limit: usize,

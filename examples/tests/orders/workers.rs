@@ -202,3 +202,13 @@ fn settings_that_cannot_work_are_bad_usage() {
     cluster.program.run(&in_the_clear).exits(2).says("has no TLS");
     assert_eq!(cluster.program.statuses(), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
+fn a_worker_in_another_folder_declines_relative_paths() {
+    let (cluster, mut elsewhere) = (Cluster::new(TestTemporal::in_memory(), 10), orders());
+    elsewhere.set("BATCH_DATABASE_URL", cluster.repository.url());
+    let _worker = elsewhere.start(&format!("--temporal {} worker", cluster.temporal.address()));
+    cluster.start(BY_FILE).wait().exits(1).says("relative paths lead to other files");
+    assert!(elsewhere.files().is_empty());
+}

@@ -39,6 +39,16 @@ fn a_password_that_a_job_has_not_declared_is_not_stored() {
     assert_eq!(values, ["***", "batch"]);
 }
 
+#[test]
+fn an_empty_variable_is_no_secret() {
+    let mut program = trial();
+    program.set("BATCH_SECRET_TOKEN", "");
+    program.run("run upload").exits(2).says("needs the parameter `token`");
+    program.write("broken", "");
+    program.run("run upload token=hunter2").exits(1);
+    program.run("restart 1").exits(2).says("BATCH_SECRET_TOKEN");
+}
+
 #[batchlet]
 fn pass() {}
 
