@@ -173,7 +173,7 @@ fn a_value_that_does_not_fit_its_field_is_never_rounded(database: &TestDatabase)
         database: &TestDatabase,
         value: &str,
     ) -> Result<T> {
-        Ok(read(database, CursorReader::new(&format!("SELECT {value} AS amount")))?.remove(0))
+        Ok(read(database, CursorReader::new(format!("SELECT {value} AS amount")))?.remove(0))
     }
     assert_eq!(one::<i64>(database, "12.00").unwrap(), 12);
     assert_eq!(one::<f64>(database, "12.5").unwrap(), 12.5);
