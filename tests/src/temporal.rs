@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use tempfile::TempDir;
 
@@ -29,8 +30,7 @@ impl TestTemporal {
     fn new(folder: Option<TempDir>) -> Self {
         let found = Command::new("temporal").arg("--version").output();
         assert!(found.is_ok(), "the program `temporal` is not on PATH");
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut server = Self { port, process: None, folder };
+        let mut server = Self { port: free_port(), process: None, folder };
         server.start();
         server
     }
@@ -73,6 +73,15 @@ impl TestTemporal {
     pub fn ask(&self, line: &str) -> String {
         Started::from(temporal(&format!("{line} --address {}", self.address()))).wait().exits(0).out
     }
+}
+
+/// One that nothing else takes while the server is down: the system hands out only higher ports,
+/// as does `scripts/servers`, and no two tests of a process get the same.
+fn free_port() -> u16 {
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    let next = || (std::process::id() % 100 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 10_000;
+    let mut ports = std::iter::repeat_with(|| 10_000 + next() as u16).take(10_000);
+    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
 fn temporal(line: &str) -> Command {

@@ -1,15 +1,18 @@
 //! Partitions on worker processes, which are killed, as are the job's process and Temporal.
 #![cfg(all(feature = "temporal", feature = "postgres"))]
 
-use std::time::Duration;
-
 use batch_tests::{Dialect, Program, Started, TestDatabase, TestTemporal, wait_until};
 use serde_json::Value;
 
-use crate::support::{Data, assert_holds, orders};
+use crate::endless::Endless;
+use crate::support::{Data, assert_holds, numbered, orders};
 
 const FILES: usize = 4;
 const BY_FILE: &str = "run orders-by-file input=in-*.csv output=out chunk=1";
+
+fn first_id(file: usize) -> u64 {
+    file as u64 * 1_000_000_000 + 1
+}
 
 struct Cluster {
     program: Program,
@@ -20,19 +23,22 @@ struct Cluster {
 }
 
 impl Cluster {
-    fn new(temporal: TestTemporal, rows: usize) -> Self {
+    /// Each file has a hundred orders.
+    fn new(temporal: TestTemporal) -> Self {
         let (mut program, repository) = (orders(), TestDatabase::new(Dialect::Postgres));
         program.set("BATCH_DATABASE_URL", repository.url());
         program.run("history").exits(0);
-        let all = Data::new(FILES * rows, 10);
-        let parts = all.rows.chunks(rows).zip(all.invoices.chunks(rows));
-        let files = Vec::from_iter(
-            parts.map(|(rows, invoices)| Data { rows: rows.to_vec(), invoices: invoices.to_vec() }),
-        );
+        let file = |number| numbered(first_id(number), 10).take(100).collect::<Data>();
+        let files = Vec::from_iter((0..FILES).map(file));
         for (number, file) in files.iter().enumerate() {
             program.write(&format!("in-{number}.csv"), file.orders());
         }
         Self { program, repository, temporal, files, lease: 3 }
+    }
+
+    /// Replaces a file, so that its partition runs until the test ends that.
+    fn endless(&self, number: usize) -> Endless {
+        Endless::new(self.program.path(&format!("in-{number}.csv")), first_id(number), 8_000.0)
     }
 
     fn start(&self, line: &str) -> Started {
@@ -60,6 +66,7 @@ impl Cluster {
 
     /// Runs a job while one process after another is killed or frozen.
     fn run_through_disasters(&mut self, run: &str) {
+        let inputs = Vec::from_iter((0..FILES).map(|number| self.endless(number)));
         let (job, killed) = (self.start(run), self.worker("killed"));
         self.await_work("killed");
         killed.kill();
@@ -69,8 +76,6 @@ impl Cluster {
         frozen.signal("STOP");
         let held = "SELECT COUNT(*) FROM BATCH_WORKER NATURAL JOIN BATCH_STEP_EXECUTION
              WHERE WORKER_NAME IN ('killed', 'frozen') AND STATUS = 'STARTED'";
-        // Until the lease is over, the heir would only use up the other partitions.
-        std::thread::sleep(Duration::from_secs((self.lease + 1).into()));
         let heirs = self.start("worker --limit 4 --name heir");
         wait_until("their partitions are taken over", || self.repository.numbers(held) == [0]);
         frozen.signal("CONT");
@@ -84,7 +89,10 @@ impl Cluster {
         let _last = self.worker("last");
         self.await_work("last");
         job.kill();
-        self.start(run).wait().exits(0);
+        let restart = self.start(run);
+        wait_until("it is restarted", || self.program.statuses().len() == 2);
+        self.files = inputs.iter().map(Endless::end).collect();
+        restart.wait().exits(0);
         assert_eq!(self.program.statuses(), ["FAILED", "COMPLETED"]);
 
         // Over both executions, every order was counted once, and each partition completed once.
@@ -94,7 +102,8 @@ impl Cluster {
                  WHERE STEP_NAME LIKE '%:partition%' GROUP BY STEP_NAME ORDER BY STEP_NAME"
             ))
         };
-        assert_eq!(sums("READ_COUNT"), [self.files[0].rows.len() as i64; FILES]);
+        let lengths = self.files.iter().map(|file| file.rows.len() as i64);
+        assert_eq!(sums("READ_COUNT"), Vec::from_iter(lengths));
         assert_eq!(sums("WRITE_COUNT"), Vec::from_iter(self.files.iter().map(Data::written)));
         assert_eq!(sums("CAST(STATUS = 'COMPLETED' AS INTEGER)"), [1; FILES]);
     }
@@ -109,7 +118,7 @@ impl Cluster {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn files_come_out_whole_whatever_is_killed() {
-    let mut cluster = Cluster::new(TestTemporal::on_disk(), 25_000);
+    let mut cluster = Cluster::new(TestTemporal::on_disk());
     cluster.run_through_disasters(BY_FILE);
     cluster.assert_outputs();
     assert_eq!(std::fs::read_dir(cluster.program.path("out")).unwrap().count(), FILES);
@@ -118,7 +127,7 @@ fn files_come_out_whole_whatever_is_killed() {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn a_load_equals_a_local_one_whatever_is_killed() {
-    let mut cluster = Cluster::new(TestTemporal::in_memory(), 5_000);
+    let mut cluster = Cluster::new(TestTemporal::in_memory());
     cluster.run_through_disasters("run files-to-db input=in-*.csv chunk=5");
 
     let local = TestDatabase::new(Dialect::Postgres);
@@ -132,7 +141,7 @@ fn a_load_equals_a_local_one_whatever_is_killed() {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn a_job_waits_for_a_worker_and_then_shows_it() {
-    let cluster = Cluster::new(TestTemporal::in_memory(), 100);
+    let cluster = Cluster::new(TestTemporal::in_memory());
     let job = cluster.start("run orders-by-file input=in-*.csv output=out");
     job.await_text("no worker is free on the task queue `batch`");
 
@@ -151,9 +160,10 @@ fn a_job_waits_for_a_worker_and_then_shows_it() {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn a_partition_that_keeps_losing_its_worker_fails_and_can_be_restarted() {
-    let cluster = Cluster { lease: 2, ..Cluster::new(TestTemporal::in_memory(), 5_000) };
+    let cluster = Cluster { lease: 2, ..Cluster::new(TestTemporal::in_memory()) };
     let run = "run files-to-db input=in-0.csv";
-    let job = cluster.start(&format!("{run} chunk=1"));
+    let input = cluster.endless(0);
+    let job = cluster.start(run);
     for attempt in 1..=5 {
         let name = format!("doomed{attempt}");
         let _worker = cluster.worker(&name);
@@ -161,16 +171,16 @@ fn a_partition_that_keeps_losing_its_worker_fails_and_can_be_restarted() {
     }
     job.wait().exits(1).says("given up after 5 attempts; at the last, its worker was lost");
 
-    let _worker = cluster.worker("sound");
+    let (data, _worker) = (input.end(), cluster.worker("sound"));
     cluster.start(run).wait().exits(0);
     let loaded = cluster.repository.numbers("SELECT COUNT(*) FROM invoices");
-    assert_eq!(loaded, [cluster.files[0].written()]);
+    assert_eq!(loaded, [data.written()]);
 }
 
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn a_worker_takes_a_secret_from_its_environment_and_temporal_sees_only_ids() {
-    let mut cluster = Cluster::new(TestTemporal::on_disk(), 100);
+    let mut cluster = Cluster::new(TestTemporal::on_disk());
     let target = TestDatabase::new(Dialect::Postgres);
     let job = cluster.start(&format!("run files-to-db input=in-0.csv target={}", target.url()));
     cluster.program.set("BATCH_SECRET_TARGET", target.url());
@@ -186,7 +196,7 @@ fn a_worker_takes_a_secret_from_its_environment_and_temporal_sees_only_ids() {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn settings_that_cannot_work_are_bad_usage() {
-    let mut cluster = Cluster::new(TestTemporal::in_memory(), 100);
+    let mut cluster = Cluster::new(TestTemporal::in_memory());
     cluster.program.run("worker").exits(2).says("`worker` needs `--temporal URL`");
     cluster.start("--db batch.db worker").wait().exits(2).says("cannot share the SQLite");
     assert!(!cluster.program.path("batch.db").exists());
@@ -206,7 +216,7 @@ fn settings_that_cannot_work_are_bad_usage() {
 #[test]
 #[ignore = "needs `temporal` on PATH, and BATCH_TEST_POSTGRES_URL"]
 fn a_worker_in_another_folder_declines_relative_paths() {
-    let (cluster, mut elsewhere) = (Cluster::new(TestTemporal::in_memory(), 10), orders());
+    let (cluster, mut elsewhere) = (Cluster::new(TestTemporal::in_memory()), orders());
     elsewhere.set("BATCH_DATABASE_URL", cluster.repository.url());
     let _worker = elsewhere.start(&format!("--temporal {} worker", cluster.temporal.address()));
     cluster.start(BY_FILE).wait().exits(1).says("relative paths lead to other files");

@@ -72,7 +72,7 @@ fn a_restart_does_not_reset_the_skip_limit() -> Result<()> {
 
 #[test]
 fn a_fatal_write_error_names_its_item() -> Result<()> {
-    job! { job Strict { step load { reader: Numbers { last: 12 }, processor: Sift, writer: Insert } } }
+    job! { job Strict { step load { reader: Numbers { last: 12 }, processor: Sift, writer: Insert, chunk: 20 } } }
     let test = Script::of([(At::Write, 9, Fault::Bad)]).test(0);
 
     assert_fails_with(&test.run(Strict {})?, "item 9 could not be written; a restart begins with");
@@ -89,7 +89,7 @@ fn mail(items: &[i64], step: &StepContext, #[resource] script: &Script) -> Resul
 fn a_write_that_cannot_be_undone_is_not_skipped() -> Result<()> {
     job! {
         job Sending {
-            step send { reader: Numbers { last: 5 }, writer: (Insert, Mail), skip: { on: [Bad], limit: 9 } }
+            step send { reader: Numbers { last: 5 }, writer: (Insert, Mail), chunk: 10, skip: { on: [Bad], limit: 9 } }
         }
     }
     let test = Script::of([(At::Write, 3, Fault::Bad)]).test(0);

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use batch_core::prelude::*;
-use batch_tests::{TestDatabase, on_each_database};
+use batch_tests::{TestDatabase, on_each_database, wait_until};
 
 use crate::support::*;
 
@@ -89,6 +89,7 @@ fn count(line: String, #[resource] seen: &Seen) -> Result<Option<String>> {
 /// Holds up the committer, and notes how far the workers have run ahead of it.
 #[listener(on_skip_process)]
 fn dawdle(#[resource] seen: &Seen) {
+    wait_until("workers run ahead", || seen.processed.load(Ordering::SeqCst) >= 200);
     std::thread::sleep(Duration::from_millis(300));
     seen.numbers.lock().unwrap().push(seen.processed.load(Ordering::SeqCst));
 }

@@ -8,7 +8,7 @@ use crate::skip_retry::{READS, WRITES, skipping, skipping_lists};
 
 scenarios! {
     me_1_after_step_sees_the_counts(skipping(7, 1) => TestChunkMetrics);
-    me_2_reads_and_writes_are_counted(NineBy { size: None } => TestMetricCount);
+    me_2_reads_and_writes_are_counted(NineBy { size: Some(10) } => TestMetricCount);
     me_3_the_empty_last_chunk_commits_too(NineBy { size: Some(3) } => TestMetricsCommitCount);
     me_4_skipped_reads_are_counted(skipping(30, 1000) => TestMetricsSkipCount);
     me_5_a_skipped_write_counts_once(skipping_lists(3, 1000) => TestMetricsSkipWriteCount);

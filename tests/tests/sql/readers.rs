@@ -281,7 +281,10 @@ fn cut_at_5(item: &Item, step: &StepContext, #[resource] database: &String) -> R
                  WHERE db = DATABASE() AND id <> CONNECTION_ID()"
             }
         };
-        sql::<Text>(cuts).load::<String>(own)?.iter().try_for_each(|cut| own.batch_execute(cut))?;
+        for cut in sql::<Text>(cuts).load::<String>(own)? {
+            // MySQL refuses to end one that has closed meanwhile.
+            drop(own.batch_execute(&cut));
+        }
     }
     Ok(item.clone())
 }

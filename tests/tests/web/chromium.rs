@@ -41,10 +41,15 @@ impl Chromium {
         Self { session, _driver: driver, _profile: profile }
     }
 
+    fn try_call(&self, path: &str, body: &Value) -> Result<Value, Value> {
+        let reply = send("POST", &format!("{}/{path}", self.session), &[], &body.to_string());
+        let value = reply.json()["value"].take();
+        if reply.status == 200 { Ok(value) } else { Err(value) }
+    }
+
     #[track_caller]
     pub(crate) fn call(&self, path: &str, body: Value) -> Value {
-        let url = format!("{}/{path}", self.session);
-        send("POST", &url, &[], &body.to_string()).is(200).json()["value"].take()
+        self.try_call(path, &body).unwrap()
     }
 
     pub(crate) fn open(&self, url: &str) {
@@ -56,11 +61,20 @@ impl Chromium {
         self.call("execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
     }
 
+    /// The page may still be on its way, and a refresh may replace the element that was found.
     #[track_caller]
     fn on(&self, selector: &str, action: &str, body: Value) {
-        let found = self.call("element", json!({ "using": "css selector", "value": selector }));
-        let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
-        self.call(&format!("element/{id}/{action}"), body);
+        let query = json!({ "using": "css selector", "value": selector });
+        wait_until(&format!("`{selector}` is there"), || {
+            let done = self.try_call("element", &query).and_then(|found| {
+                let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+                self.try_call(&format!("element/{id}/{action}"), &body)
+            });
+            let Err(why) = done else { return true };
+            let error = why["error"].as_str();
+            assert!(matches!(error, Some("no such element" | "stale element reference")), "{why}");
+            false
+        });
     }
 
     #[track_caller]
@@ -73,10 +87,11 @@ impl Chromium {
         self.on(selector, "value", json!({ "text": text }));
     }
 
+    /// Empty while one page gives way to the next.
     pub(crate) fn text(&self, selector: &str) -> String {
-        let text =
-            self.evaluate(&format!("document.querySelector({})?.textContent", json!(selector)));
-        text.as_str().unwrap_or_default().to_owned()
+        let script = "return document.querySelector(arguments[0])?.textContent";
+        let text = self.try_call("execute/sync", &json!({ "script": script, "args": [selector] }));
+        text.unwrap_or_default().as_str().unwrap_or_default().to_owned()
     }
 
     #[track_caller]

@@ -21,6 +21,10 @@ fn three_clocks_killed_at_random_start_each_fire_exactly_once(db: &TestDatabase)
     run(db, &format!("{every}|--name|plain|takes=20ms"));
     run(db, &format!("{every}|--name|restarted|takes=30ms|--on-crash|restart|title=restarted"));
 
+    // A fire is given up when its fourth execution dies, and on a slow machine many do.
+    let nearly_given_up = "SELECT COUNT(*) FROM BATCH_FIRE F
+        JOIN BATCH_JOB_EXECUTION E ON E.JOB_INSTANCE_ID = F.JOB_INSTANCE_ID
+        WHERE F.STATE <> 'ENDED' GROUP BY F.JOB_INSTANCE_ID HAVING COUNT(E.START_TIME) >= 3";
     let mut random = fastrand::Rng::with_seed(8);
     let mut clocks = [(); 3].map(|()| clock(db));
     for _ in 0..12 {
@@ -30,6 +34,7 @@ fn three_clocks_killed_at_random_start_each_fire_exactly_once(db: &TestDatabase)
         random.shuffle(&mut clocks);
         for victim in &mut clocks[..random.usize(1..=3)] {
             std::thread::sleep(Duration::from_millis(random.u64(..40)));
+            wait_until("each fire can bear a crash", || db.numbers(nearly_given_up).is_empty());
             *victim = clock(db);
         }
     }
@@ -136,12 +141,15 @@ mod postgres {
         let name = db.url().rsplit('/').next().unwrap();
         let clock = clock(db);
         clock.await_text("the clock is running");
+        // It must not get to the fire before the outage begins.
+        clock.signal("STOP");
         run(db, "schedule|add|Announce|--in|2s");
 
         execute(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"));
         execute(format!(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
         ));
+        clock.signal("CONT");
         wait_until("the clocks get that far", || {
             ["is paused", "waiting for the database"]
                 .iter()
