@@ -3,7 +3,7 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::aliases::names_by_field;
+use super::shape::names_by_field;
 use super::value::Value;
 use super::{Kind, RowError, Shape, Spans, Spelling};
 
@@ -40,7 +40,7 @@ impl Row {
     /// only from `#[serde(default)]`, where by name it would make any `Option` a `None`.
     pub(crate) fn order_for<T: DeserializeOwned>(&mut self, shape: Shape) -> Result<(), RowError> {
         let Shape::Struct { takes_sequence: true, .. } = shape else { return Ok(()) };
-        for names in names_by_field::<T>() {
+        for names in names_by_field::<T>(shape) {
             let name = names.first().copied().unwrap_or_default();
             let mut found = self.fields.iter().filter(|field| names.contains(&&*field.name));
             self.order.push(found.next().map_or(Column::Absent(name), |one| Column::At(one.cell)));

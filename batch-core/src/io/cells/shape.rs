@@ -3,6 +3,7 @@
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, Error, IntoDeserializer, Visitor};
 
+use super::aliases::Aliases;
 use super::{Kind, RowError};
 
 #[derive(Clone, Copy)]
@@ -15,10 +16,7 @@ pub(crate) enum Shape {
 
 impl Shape {
     pub(crate) fn of<T: DeserializeOwned>() -> Self {
-        let mut shape = Self::Open;
-        // The probe notes what it is asked for, then always fails.
-        let _ = T::deserialize(&mut shape);
-        shape
+        Probe { shape: Self::Open, aliases: None }.ask::<T>().shape
     }
 
     pub(crate) fn fields(self) -> &'static [&'static str] {
@@ -29,11 +27,35 @@ impl Shape {
     }
 }
 
-impl<'de> Deserializer<'de> for &mut Shape {
+/// The names of each of a struct's fields, in its order.
+pub(super) fn names_by_field<T: DeserializeOwned>(shape: Shape) -> Vec<Vec<&'static str>> {
+    let aliases = Some(Aliases(shape.fields().iter().map(|name| vec![*name]).collect()));
+    Probe { shape, aliases }.ask::<T>().aliases.map(|aliases| aliases.0).unwrap_or_default()
+}
+
+/// Notes what it is asked for, then always fails.
+struct Probe {
+    shape: Shape,
+    /// Sought in place of the shape, since a visitor answers one question.
+    aliases: Option<Aliases>,
+}
+
+impl Probe {
+    fn ask<T: DeserializeOwned>(mut self) -> Self {
+        let _ = T::deserialize(&mut self);
+        self
+    }
+}
+
+pub(super) fn probed() -> RowError {
+    RowError::custom("probed")
+}
+
+impl<'de> Deserializer<'de> for &mut Probe {
     type Error = RowError;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, RowError> {
-        Err(RowError::custom("probed"))
+        Err(probed())
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -42,14 +64,17 @@ impl<'de> Deserializer<'de> for &mut Shape {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, RowError> {
+        if let Some(aliases) = &mut self.aliases {
+            return visitor.visit_map(aliases);
+        }
         let mut takes_sequence = false;
         let nothing = std::iter::from_fn(|| {
             takes_sequence = true;
             None::<Sample>
         });
         drop(visitor.visit_seq(SeqDeserializer::new(nothing)));
-        *self = Shape::Struct { fields, takes_sequence };
-        Err(RowError::custom("probed"))
+        self.shape = Shape::Struct { fields, takes_sequence };
+        Err(probed())
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
