@@ -119,5 +119,5 @@ fn parameters_keep_their_names_and_may_be_secret() {
 fn a_parameter_that_is_named_as_a_password_is_secret() {
     let value = "#{jobParameters['dbPassword']}";
     let folder = Folder::step(&format!("{}<batchlet ref='b'/>", properties(&[("p", value)])));
-    assert_has(&code(&mut folder.config()), "#[secret] #[name = \"dbPassword\"]");
+    assert_has(&code(&folder.config()), "#[secret] #[name = \"dbPassword\"]");
 }
