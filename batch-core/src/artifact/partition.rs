@@ -39,9 +39,9 @@ impl<P> FromIterator<P> for PartitionPlan<P> {
     }
 }
 
-/// Runs in a partition, after each commit and at its end, and sends data to the analyzer.
+/// Runs in a partition, for each commit and at its end, and sends data to the analyzer.
 pub trait PartitionCollector {
-    /// What it sends. It is not stored: a restart does not send it again.
+    /// What it sends. It is stored with the commit, unless JSR-352's rules apply.
     type Data: Serialize + 'static;
 
     /// The data to send, if there is any.

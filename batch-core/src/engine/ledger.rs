@@ -1,6 +1,7 @@
 //! What a running step has committed, and the only way to commit more.
 
 use super::failure::catching;
+use super::partition::analysis::Note;
 use super::{AnyCollector, Rules, Run};
 use crate::artifact::Saved;
 use crate::repository::{Commit, StepRecord, StepState};
@@ -24,7 +25,7 @@ pub(super) struct Ledger<'a> {
 pub(super) struct Collecting<'a> {
     pub(super) collector: Box<dyn AnyCollector>,
     /// A worker has none: the analyzer is in another process, and reads the repository.
-    pub(super) send: Option<&'a dyn Fn(Saved)>,
+    pub(super) send: Option<&'a dyn Fn(Note)>,
 }
 
 impl Ledger<'_> {
@@ -60,15 +61,21 @@ impl Ledger<'_> {
         self.step.position.set(state.position);
         self.state = state;
         self.step.counts.set(counts);
+        if let Some(Collecting { send: Some(send), .. }) = self.collector
+            && !collected.is_empty()
+        {
+            send(Note::Stored(self.record.id));
+        }
         Ok(())
     }
 
     /// Commits what user code has done outside a chunk, if it has done anything.
     pub(super) fn commit_changes(&mut self) -> Result<()> {
-        if self.in_transaction() || *self.step.data.borrow() != self.state.data {
-            self.commit(Counts::default(), &[], |_| ())?;
-        }
-        Ok(())
+        if self.has_changes() { self.commit(Counts::default(), &[], |_| ()) } else { Ok(()) }
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        self.in_transaction() || *self.step.data.borrow() != self.state.data
     }
 
     pub(super) fn in_transaction(&self) -> bool {
@@ -80,6 +87,7 @@ impl Ledger<'_> {
         self.step.session.borrow_mut().roll_back();
         if self.is_safe() {
             self.step.data.replace(self.state.data.clone());
+            self.collected.clear();
         }
     }
 
@@ -92,24 +100,29 @@ impl Ledger<'_> {
     }
 
     pub(super) fn collect(&mut self) -> Result<()> {
+        let stores = self.stores_collected();
         let Some(Collecting { collector, send }) = &mut self.collector else { return Ok(()) };
         let data = collector.data(self.step)?;
-        match send {
-            Some(send) => data.into_iter().for_each(send),
+        match send.filter(|_| !stores) {
+            Some(send) => data.into_iter().map(Note::Data).for_each(send),
             None => self.collected.extend(data),
         }
         Ok(())
     }
 
-    /// Whether the collector's data commits with its chunk, so that a lost worker loses none.
+    /// Whether the collector's data commits with its chunk, so that a crash loses none.
     pub(super) fn stores_collected(&self) -> bool {
-        self.collector.as_ref().is_some_and(|collecting| collecting.send.is_none())
+        self.collector
+            .as_ref()
+            .is_some_and(|collecting| self.is_safe() || collecting.send.is_none())
     }
 
     /// Calls the collector just before a commit, and shows it the step as that will leave it.
     pub(super) fn collect_ahead(&mut self, gained: Counts, position: u64) -> Result<()> {
         let (counts, position) = (self.step.counts(), self.step.position.replace(position));
-        self.count(gained);
+        let mut shown = counts;
+        shown += gained;
+        self.step.counts.set(shown);
         let collected = catching(|| self.collect());
         self.step.counts.set(counts);
         self.step.position.set(position);

@@ -23,7 +23,10 @@ pub use erased::*;
 pub(crate) use job::{Run, run_job};
 pub(crate) use partition::one::Workers;
 #[cfg(feature = "temporal")]
-pub(crate) use partition::one::{Partition, Row};
+pub(crate) use partition::{
+    analysis::Note,
+    one::{Partition, Row},
+};
 pub use plan::*;
 pub(crate) use preview::preview;
 pub use preview::{StepAction, StepPreview};

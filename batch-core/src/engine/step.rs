@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::failure::{Failure, call_all, catching};
 use super::ledger::{Collecting, Ledger};
 use super::partition::Manager;
+use super::partition::analysis::Note;
 use super::work::{Body, Outputs, Reached};
 use super::{Run, StepPlan};
 use crate::artifact::{Saved, StepInfo, totals_name};
@@ -24,8 +25,8 @@ pub(super) struct Part<'a> {
     pub(super) parent: i64,
     /// How many partitions run at once on this machine.
     pub(super) peers: usize,
-    /// Takes what the collector sends. Without it, that is stored with the partition's commits.
-    pub(super) send: Option<&'a dyn Fn(Saved)>,
+    /// Reaches the analyzer, if that is in this process.
+    pub(super) send: Option<&'a dyn Fn(Note)>,
     /// Its row, if that has been taken already.
     pub(super) record: Option<StepRecord>,
 }

@@ -3,6 +3,7 @@
 //! Every change that a running job makes is guarded, so an owner that has been displaced can
 //! store nothing.
 
+mod collected;
 mod discarded;
 mod filter;
 mod fires;
@@ -45,7 +46,7 @@ use self::owner::Owners;
 pub use self::purge::Purged;
 pub(crate) use self::schedules::{ScheduleRow, ScheduleText};
 pub use self::schema::{adopt_schema, schema_sql};
-pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, JobState, StepState};
+pub(crate) use self::state::{Checkpoint, Checkpoints, Finished, Heard, JobState, StepState};
 pub(crate) use self::step::{Commit, EarlierStep, StepRecord};
 use crate::Result;
 use crate::database::{Connection, Database, patiently};

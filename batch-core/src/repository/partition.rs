@@ -4,7 +4,6 @@
 
 use super::sequence::Sequence;
 use super::{JobState, Repository, StepRecord, StepState, history, job, step};
-use crate::artifact::Saved;
 use crate::database::{Connection, Database, patiently, sql};
 use crate::{BatchStatus, Result};
 
@@ -108,18 +107,6 @@ impl Repository {
             job::hold(connection, execution)?;
             job::save_state(connection, execution, &state())
         })
-    }
-
-    /// The next of a partition's commits that have collector data, each with its version.
-    pub(crate) fn collected(&self, step: i64, after: i64) -> Result<Vec<(i64, Vec<Saved>)>> {
-        let query = sql("SELECT VERSION, MESSAGES FROM BATCH_COLLECTED
-             WHERE STEP_EXECUTION_ID = ? AND VERSION > ? ORDER BY VERSION LIMIT 256");
-        let query = query.bind(step).bind(after);
-        let rows: Vec<(i64, String)> =
-            patiently(|| self.read(|connection| Ok(query.clone().load(connection)?)))?;
-        rows.into_iter()
-            .map(|(version, json)| Ok((version, serde_json::from_str(&json)?)))
-            .collect()
     }
 }
 

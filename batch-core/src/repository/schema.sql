@@ -134,7 +134,7 @@ CREATE TABLE BATCH_WORKER (
         REFERENCES BATCH_STEP_EXECUTION (STEP_EXECUTION_ID) ON DELETE CASCADE
 );
 
--- What a collector on a worker gave, under the version of the commit that stored it.
+-- What a collector gave, under the version of the commit that stored it.
 CREATE TABLE BATCH_COLLECTED (
     STEP_EXECUTION_ID {integer} NOT NULL,
     VERSION {integer} NOT NULL,

@@ -1,6 +1,8 @@
 //! The JSON in the two context tables. These are stored formats: a field may be added, with a
 //! default, but none may change.
 
+use std::collections::BTreeMap;
+
 use anyhow::Context;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -51,6 +53,16 @@ pub(crate) struct StepState {
     /// Names the plan: a partition that ran under another one does not count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) plan_token: Option<String>,
+    /// How far the analyzer has come, for each partition's row.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) heard: BTreeMap<i64, Heard>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Heard {
+    /// Of the last commit whose collector data it has had.
+    pub(crate) version: i64,
+    pub(crate) end: bool,
 }
 
 impl StepState {

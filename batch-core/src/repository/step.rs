@@ -35,7 +35,7 @@ pub(crate) struct Commit<'a> {
     pub(crate) counts: Counts,
     /// The skips since the last commit.
     pub(crate) skips: &'a [Skip],
-    /// What the collector of a partition on a worker has given since then.
+    /// What a partition's collector has given since then.
     pub(crate) collected: &'a [Saved],
 }
 

@@ -1,5 +1,6 @@
 //! The engine and the operator, under the default rules of `job!`.
 
+mod analysis;
 mod chunks;
 mod exactly_once;
 mod operator;

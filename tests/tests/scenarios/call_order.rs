@@ -122,28 +122,33 @@ under_both_rules!(fn by_algorithm, job (fail: Option<String>) {
 });
 
 #[test]
-fn an_algorithm_brackets_each_chunk_and_the_collector_follows_it() {
-    let calls = "before_step open_reader open_writer begin_checkpoint before_chunk
-                 read1 process1 is_ready read2 process2 is_ready read3 process3 is_ready
-                 read_end is_ready write[1,2,3] after_chunk end_checkpoint collect
-                 close_writer close_reader collect after_step";
-    for job in by_algorithm() {
-        assert_calls(&job, "", Completed, calls);
+fn an_algorithm_brackets_each_chunk_and_only_the_standard_collects_after_the_commit() {
+    for (job, commit) in
+        by_algorithm().iter().zip(["collect end_checkpoint", "end_checkpoint collect"])
+    {
+        let calls = format!(
+            "before_step open_reader open_writer begin_checkpoint before_chunk
+             read1 process1 is_ready read2 process2 is_ready read3 process3 is_ready
+             read_end is_ready write[1,2,3] after_chunk {commit}
+             close_writer close_reader collect after_step"
+        );
+        assert_calls(job, "", Completed, &calls);
         let unwind = ".. read2 close_writer close_reader on_chunk_error after_step";
-        assert_calls(&job, "read2", Failed, unwind);
+        assert_calls(job, "read2", Failed, unwind);
     }
 }
 
 #[test]
 fn an_error_after_a_commit_is_no_rollback() {
-    for job in by_algorithm() {
-        for fail in ["end_checkpoint", "collect"] {
-            let run = job.run(&[("fail", fail)]).is(Failed);
-            let counts = run.last_step().counts;
-            assert_eq!((counts.write, counts.commit, counts.rollback), (3, 1, 0), "{fail}");
-            assert!(run.events_with("on_chunk_error").is_empty(), "{fail}");
-            assert_eq!(run.events_with("close"), ["close_writer", "close_reader"]);
-        }
+    let [safe, standard] = &by_algorithm();
+    for (job, fail) in
+        [(safe, "end_checkpoint"), (standard, "end_checkpoint"), (standard, "collect")]
+    {
+        let run = job.run(&[("fail", fail)]).is(Failed);
+        let counts = run.last_step().counts;
+        assert_eq!((counts.write, counts.commit, counts.rollback), (3, 1, 0), "{fail}");
+        assert!(run.events_with("on_chunk_error").is_empty(), "{fail}");
+        assert_eq!(run.events_with("close"), ["close_writer", "close_reader"]);
     }
 }
 

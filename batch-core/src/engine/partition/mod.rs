@@ -2,6 +2,7 @@
 //!
 //! The plan is committed before any partition starts, and a restart runs what is left of it.
 
+pub(super) mod analysis;
 pub(super) mod one;
 #[cfg(feature = "temporal")]
 mod remote;
@@ -11,11 +12,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{anyhow, ensure};
 
+use self::analysis::{Analysis, Note};
 use self::one::{Ended, Partition, earlier};
 use super::failure::{Failure, catching};
 use super::ledger::Ledger;
 use super::work::{Body, Outputs, Reached};
-use super::{AnyAnalyzer, Partitioning, StepPlan};
+use super::{Partitioning, StepPlan};
 use crate::artifact::{Listener, PartitionReducer, Saved, per_partition_name};
 use crate::execution::partition_name;
 use crate::repository::StepState;
@@ -33,7 +35,7 @@ pub(super) struct Manager<'a> {
     plan: &'a StepPlan,
     partitioning: &'a Partitioning,
     listeners: Vec<Box<dyn Listener>>,
-    analyzer: Option<Box<dyn AnyAnalyzer>>,
+    analysis: Option<Analysis>,
     reducer: Box<dyn PartitionReducer>,
 }
 
@@ -42,7 +44,7 @@ struct NoReducer;
 impl PartitionReducer for NoReducer {}
 
 enum Message {
-    Data(Saved),
+    Note(Note),
     Ended(usize, Box<Result<Option<Ended>>>),
 }
 
@@ -57,7 +59,11 @@ impl<'a> Manager<'a> {
             plan,
             partitioning,
             listeners: plan.work.0.step_listeners(step)?,
-            analyzer: partitioning.analyzer.as_ref().map(|build| build(step)).transpose()?,
+            analysis: partitioning
+                .analyzer
+                .as_ref()
+                .map(|build| build(step).map(Analysis))
+                .transpose()?,
             reducer: reducer.unwrap_or_else(|| Box::new(NoReducer)),
         })
     }
@@ -102,6 +108,7 @@ impl<'a> Manager<'a> {
         let threads = self.map(ledger)?;
         let values = ledger.state.plan.clone().unwrap_or_default();
         let token = ledger.state.plan_token.clone().unwrap_or_default();
+        self.catch_up(&token, ledger)?;
         let (parent, next) = (&*ledger.step.info, AtomicUsize::new(0));
         let (run, plan, token) = (ledger.run, self.plan, token.as_str());
         run.workers.iter().try_for_each(|workers| workers.begin(&parent.job))?;
@@ -117,7 +124,7 @@ impl<'a> Manager<'a> {
                 let (job, step, parent) = (&parent.job, &*parent.name, parent.execution_id);
                 let partition =
                     Partition { run, plan, job, step, parent, token, index, value, peers: threads };
-                let end = catching(|| partition.run(&|data| send(Message::Data(data))));
+                let end = catching(|| partition.run(&|note| send(Message::Note(note))));
                 send(Message::Ended(index, end.into()));
             }
         };
@@ -129,7 +136,9 @@ impl<'a> Manager<'a> {
             }
             for message in messages {
                 if analyzed.is_ok() {
-                    analyzed = catching(|| self.analyze(&message, ledger));
+                    // Its transaction would block the partitions that are still running.
+                    analyzed = catching(|| self.analyze(&message, ledger))
+                        .inspect_err(|_| ledger.roll_back());
                 }
                 if let Message::Ended(index, end) = message {
                     let ran = end.iter().flatten().filter(|end| !end.passed_over);
@@ -143,22 +152,23 @@ impl<'a> Manager<'a> {
         ended.iter().flatten().flatten().for_each(|end| ledger.state.totals += end.totals);
         let reached = conclude(ended, ledger.step)?;
         analyzed?;
+        // A partition that took over in a database of its own may have found one more commit.
+        self.catch_up(token, ledger)?;
         Ok(reached)
     }
 
     fn analyze(&mut self, message: &Message, ledger: &mut Ledger) -> Result<()> {
-        let Some(analyzer) = &mut self.analyzer else { return Ok(()) };
+        let Some(analysis) = &mut self.analysis else { return Ok(()) };
         match message {
-            Message::Data(data) => analyzer.data(data, ledger.step)?,
+            Message::Note(note) => analysis.note(note, ledger),
             Message::Ended(_, end) => {
-                for Ended { execution, .. } in end.iter().flatten().filter(|end| !end.passed_over) {
-                    let exit_status = execution.exit_status.as_deref().unwrap_or_default();
-                    analyzer.status(execution.status, exit_status, ledger.step)?;
-                }
+                end.iter().flatten().try_for_each(|end| analysis.end(end, ledger))
             }
         }
-        // Messages are never sent again, and an open transaction could block the partitions.
-        ledger.commit_changes()
+    }
+
+    fn catch_up(&mut self, token: &str, ledger: &mut Ledger) -> Result<()> {
+        self.analysis.iter_mut().try_for_each(|analysis| analysis.catch_up(token, ledger))
     }
 }
 

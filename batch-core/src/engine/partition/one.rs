@@ -1,5 +1,6 @@
 //! Runs one partition: on the calling thread, or through [`Workers`].
 
+use super::analysis::Note;
 use crate::artifact::{Saved, StepData};
 use crate::engine::step::{Part, run_step};
 use crate::engine::{Run, StepPlan};
@@ -15,9 +16,9 @@ pub(crate) trait Workers: Send + Sync {
     /// Gets ready for a step's partitions.
     fn begin(&self, job: &JobContext) -> Result<()>;
 
-    /// Has the partition run, hands its collector's data to `send` in order, and waits for its
+    /// Has the partition run, tells `send` when its collector may have stored data, and waits for its
     /// end. It gives nothing if the job was stopped before the partition began.
-    fn run(&self, partition: &Partition, send: &dyn Fn(Saved)) -> Result<Option<Row>>;
+    fn run(&self, partition: &Partition, send: &dyn Fn(Note)) -> Result<Option<Row>>;
 }
 
 /// One partition of a running step.
@@ -52,7 +53,7 @@ impl Partition<'_> {
     }
 
     /// Gives nothing if the job was stopped before it began.
-    pub(super) fn run(&self, send: &dyn Fn(Saved)) -> Result<Option<Ended>> {
+    pub(super) fn run(&self, send: &dyn Fn(Note)) -> Result<Option<Ended>> {
         let (row, passed_over) = match (self.latest()?, &self.run.workers) {
             (Some(row), _) if row.0.status == BatchStatus::Completed => (Some(row), true),
             (_, Some(workers)) => (workers.run(self, send)?, false),
@@ -80,7 +81,7 @@ impl Partition<'_> {
         &self,
         state: StepState,
         record: Option<StepRecord>,
-        send: Option<&dyn Fn(Saved)>,
+        send: Option<&dyn Fn(Note)>,
     ) -> Result<Row> {
         let Self { index, parent, peers, .. } = *self;
         let part = Part { index, value: self.value.clone(), parent, peers, send, record };

@@ -4,7 +4,6 @@
 //! that row goes on from its last commit, with its counts.
 
 use super::one::{Partition, Row};
-use crate::artifact::Saved;
 use crate::logs::Journal;
 use crate::repository::{Commit, Displaced, Ending, StepRecord, StepState};
 use crate::{BatchStatus, Error, Result};
@@ -37,19 +36,6 @@ impl Partition<'_> {
     /// Its row in this execution, once a worker has begun it.
     pub(crate) fn row(&self) -> Result<Option<Row>> {
         Ok(self.latest()?.filter(|(row, _)| row.job_execution_id == self.job.execution_id()))
-    }
-
-    /// Hands on what its collector has stored since `seen`, and moves that on.
-    pub(crate) fn forward(&self, row: i64, seen: &mut i64, send: &dyn Fn(Saved)) -> Result<()> {
-        while self.is_collected() {
-            let turn = self.run.one_at_a_time.lock();
-            let commits = self.run.repository.collected(row, *seen)?;
-            drop(turn);
-            let Some(&(last, _)) = commits.last() else { break };
-            commits.into_iter().flat_map(|(_, messages)| messages).for_each(send);
-            *seen = last;
-        }
-        Ok(())
     }
 
     pub(crate) fn is_collected(&self) -> bool {

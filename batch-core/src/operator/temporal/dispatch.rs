@@ -18,9 +18,9 @@ use tokio::time::{sleep, timeout};
 
 use super::link::{Link, this_process};
 use super::task::{RunPartition, Task};
-use crate::artifact::{Saved, block_on};
+use crate::artifact::block_on;
 use crate::definition::JobDefinition;
-use crate::engine::{Partition, Row, Workers};
+use crate::engine::{Note, Partition, Row, Workers};
 use crate::repository::{JobState, Repository};
 use crate::{BatchStatus, JobContext, Result};
 
@@ -61,7 +61,7 @@ impl Workers for Dispatcher {
         self.repository.share_values(job.execution_id(), state)
     }
 
-    fn run(&self, partition: &Partition, send: &dyn Fn(Saved)) -> Result<Option<Row>> {
+    fn run(&self, partition: &Partition, send: &dyn Fn(Note)) -> Result<Option<Row>> {
         partition.check()?;
         let key = (partition.parent, partition.index);
         self.out.lock().insert(key);
@@ -87,9 +87,9 @@ impl Dispatcher {
         Ok(Self { link, client, repository, definition: job.digest, out, no_worker, no_service })
     }
 
-    fn follow(&self, partition: &Partition, send: &dyn Fn(Saved)) -> Result<Option<Row>> {
+    fn follow(&self, partition: &Partition, send: &dyn Fn(Note)) -> Result<Option<Row>> {
         let mut flight = Flight { to: self, partition, handle: None, is_own: false };
-        let (stop, mut seen) = (partition.job.info.stop.for_step(), 0);
+        let stop = partition.job.info.stop.for_step();
         loop {
             let stopping = stop.is_pending();
             let news = if stopping {
@@ -116,7 +116,7 @@ impl Dispatcher {
             }
 
             let row = partition.row()?;
-            row.iter().try_for_each(|(row, _)| partition.forward(row.id, &mut seen, send))?;
+            row.iter().for_each(|(row, _)| send(Note::Stored(row.id)));
             match row.as_ref().map(|(row, _)| row.status) {
                 Some(BatchStatus::Completed | BatchStatus::Failed) => return Ok(row),
                 Some(BatchStatus::Stopped) | None if stopping => {
