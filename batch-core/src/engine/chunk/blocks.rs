@@ -22,18 +22,27 @@ const MOST_WORKERS: usize = 16;
 /// Enough to keep the workers busy during a sync, within a few tens of megabytes.
 const BYTES_PER_WORKER: usize = 3 << 20;
 const MOST_BYTES: usize = 12 << 20;
-const BLOCK_TIME: Duration = Duration::from_millis(20);
+const BLOCK_TIME: Duration = Duration::from_millis(40);
 const FIRST_RECORDS: usize = 64;
 const MOST_RECORDS: usize = 65_536;
 
 pub(super) struct Workers<T, C> {
     pool: Pool<Task<T, C>, Done<T, C>>,
-    /// The most blocks that may be out at once.
-    window: usize,
+    count: usize,
+    /// The size of a block: as the writer wants it, or larger if a stated chunk is.
+    block_bytes: usize,
     /// How many records take about `BLOCK_TIME`.
     records: usize,
     /// Buffers that have been appended, to be filled again.
     spare: Vec<Vec<u8>>,
+}
+
+impl<T, C> Workers<T, C> {
+    /// Whether another block may go out. Each worker can always have one.
+    fn have_room(&self) -> bool {
+        let blocks = (self.count * BYTES_PER_WORKER).min(MOST_BYTES) / self.block_bytes;
+        self.pool.pending() < blocks.max(self.count + 1)
+    }
 }
 
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
@@ -56,7 +65,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         };
         let mut next = Some(first);
         loop {
-            while workers.pool.pending() < workers.window
+            while workers.have_room()
                 && let Some(block) = next.take()
             {
                 workers.pool.submit(Task { block, bytes: workers.spare.pop().unwrap_or_default() });
@@ -68,6 +77,8 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             if let Some(tally) = &tally {
                 let fitting = fitting(tally.records, tally.took, BLOCK_TIME);
                 workers.records = fitting.min(workers.records * 8).clamp(1, MOST_RECORDS);
+                let wanted = self.parts.writer.raw().map_or(1, |raw| raw.block_bytes().max(1));
+                workers.block_bytes = wanted.max(tally.bytes as usize);
             }
             if self.append(&bytes, tally)? {
                 if !self.pace.may_share(self.pending.since) {
@@ -109,9 +120,11 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     where
         C: Serialize + DeserializeOwned + 'static,
     {
-        let count = (cores() / self.ledger.peers).clamp(1, MOST_WORKERS);
         let (step, parts) = (self.step, &mut *self.parts);
         let raw = parts.writer.raw().context("the writer no longer takes blocks")?;
+        let block_bytes = raw.block_bytes().clamp(1, MOST_BYTES);
+        let count =
+            (cores() / self.ledger.peers).clamp(1, MOST_WORKERS).min(MOST_BYTES / block_bytes);
         let worker = |_| {
             let mut worker = Worker {
                 encoder: raw.encoder(),
@@ -122,12 +135,10 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
                 worker.serve(&tasks, processor.ok(), step)
             })
         };
-        // Each block holds at least one chunk, so big chunks leave room for fewer.
-        let room = MOST_RECORDS * 2 / self.pace.stated().unwrap_or(1);
-        let blocks = (count * BYTES_PER_WORKER).min(MOST_BYTES) / raw.block_bytes().max(1);
-        let window = blocks.min(room).max(count + 1);
         let pool = Pool::start((0..count).map(worker))?;
-        Ok(Workers { pool, window, records: FIRST_RECORDS, spare: Vec::new() })
+        // A chunk may be of any size, until one has come back.
+        let block_bytes = if self.pace.stated().is_some() { MOST_BYTES } else { block_bytes };
+        Ok(Workers { pool, count, block_bytes, records: FIRST_RECORDS, spare: Vec::new() })
     }
 
     /// Returns false, having changed nothing, if the block has to go through the chunk loop.

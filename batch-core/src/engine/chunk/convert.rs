@@ -28,6 +28,8 @@ pub(super) struct Done<T, C> {
 #[derive(Default)]
 pub(super) struct Tally {
     pub(super) records: u64,
+    /// Of input.
+    pub(super) bytes: u64,
     pub(super) counts: Counts,
     pub(super) skips: Vec<Skipped>,
     pub(super) took: Duration,
@@ -81,6 +83,7 @@ impl<Out> Worker<Out> {
         let (began, mut tally) = (Instant::now(), Tally::default());
         bytes.clear();
         block.open(None, step)?;
+        let start = block.progress().bytes;
         while let Some(read) = block.read(step).transpose() {
             ensure!(goes_on(), "the block is no longer wanted");
             tally.records += 1;
@@ -111,6 +114,7 @@ impl<Out> Worker<Out> {
         self.encoder.finish(bytes)?;
         let unread = tally.skips.iter().filter(|skipped| skipped.phase == Phase::Read).count();
         tally.counts.read = tally.records - unread as u64;
+        tally.bytes = block.progress().bytes.saturating_sub(start);
         tally.took = began.elapsed();
         Ok(tally)
     }

@@ -42,10 +42,15 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     /// Whether `take` may call the reader and the processor with nothing around them.
     pub(super) fn needs_no_care(&self) -> bool {
         let listeners = &self.parts.listeners;
-        let is_guarded = self.policy.may_retry() || !P::PURE && self.policy.tolerates_errors();
+        let is_guarded = self.policy.may_retry() || self.guards_calls();
         let is_watched =
             listeners.watch_items || listeners.watch_inputs || self.parts.rejects.is_some();
         !(is_guarded || is_watched || self.ahead.is_some())
+    }
+
+    /// A pure processor has nothing to take back.
+    fn guards_calls(&self) -> bool {
+        !P::PURE && self.policy.tolerates_errors()
     }
 
     fn at_end(&mut self) -> bool {
@@ -122,12 +127,11 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
 
     #[inline]
     fn attempt(&mut self, item: P::In) -> Result<Attempt<P::In, P::Out>, Interrupt> {
+        let guard = self.guards_calls().then(|| self.ledger.is_safe());
         let (step, parts) = (self.step, &mut *self.parts);
         if !P::ABSENT {
             parts.listeners.tell(|listener| listener.before_process(&item, step))?;
         }
-        // A pure processor has nothing to take back.
-        let guard = (!P::PURE && self.policy.tolerates_errors()).then(|| self.ledger.is_safe());
         Ok(parts.workshop.attempt(&mut parts.processor, item, step, guard))
     }
 
