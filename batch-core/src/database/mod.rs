@@ -1,5 +1,6 @@
 //! Connections and transactions, on whichever database a URL names.
 
+mod checkpointer;
 mod connection;
 mod dialect;
 mod failure;

@@ -3,8 +3,11 @@
 //! Nothing is opened or begun until it is needed. A call that is guarded can be undone alone:
 //! its first use of the transaction takes a savepoint.
 
+use std::time::Instant;
+
 use diesel::connection::SimpleConnection;
 
+use super::checkpointer::Checkpointer;
 use super::failure::{Loss, classify};
 use super::{
     Connection, ConnectionLost, Database, Dialect, Label, PooledConnection, aborts_transaction,
@@ -18,6 +21,8 @@ pub(crate) struct Session {
     pub(crate) label: Option<Label>,
     connection: Option<PooledConnection>,
     in_transaction: bool,
+    began: Instant,
+    checkpointer: Checkpointer,
     savepoint: Savepoint,
     /// Deferred constraints are checked at once, until the next commit.
     immediate: bool,
@@ -44,6 +49,8 @@ impl Session {
             label: None,
             connection: None,
             in_transaction: false,
+            began: Instant::now(),
+            checkpointer: Checkpointer::default(),
             savepoint: Savepoint::Unwanted,
             immediate: false,
         }
@@ -62,7 +69,7 @@ impl Session {
         if !self.in_transaction {
             // Nothing is lost with a connection that broke between two transactions.
             patiently(|| self.begin().inspect_err(|_| self.connection = None))?;
-            self.in_transaction = true;
+            (self.in_transaction, self.began) = (true, Instant::now());
         }
         if self.savepoint == Savepoint::Wanted {
             self.connection()?.batch_execute("SAVEPOINT batch_call")?;
@@ -141,8 +148,9 @@ impl Session {
     }
 
     pub(crate) fn commit(&mut self) -> Result<()> {
-        if self.in_transaction {
-            self.connection()?.commit().map_err(|error| classify(error.into()))?;
+        if let Some(connection) = self.connection.as_mut().filter(|_| self.in_transaction) {
+            let commit = self.checkpointer.commit(connection, &self.database, self.began.elapsed());
+            commit.map_err(|error| classify(error.into()))?;
         }
         (self.in_transaction, self.immediate) = (false, false);
         Ok(())
