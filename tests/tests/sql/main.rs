@@ -1,6 +1,7 @@
 //! The SQL components, on every database.
 
 mod contract;
+mod large;
 mod partitions;
 mod readers;
 mod support;

@@ -59,7 +59,14 @@ fn typed_components_keep_the_contract(database: &TestDatabase) {
     let query = DieselQuery::new(items::table.filter(items::id.ne(5)).order(items::id.desc()));
     let cursor = || DieselCursorReader::new(query.clone(), key, size);
     contract(database).reader(cursor, &rows((1..=4).rev())).unwrap();
-    assert_fails(cursor().open(Some((2, Some(4))), &contract(database).step()), "--new");
+    let (mut reader, step) = (cursor(), contract(database).step());
+    reader.open(None, &step).unwrap();
+    assert_eq!([(); 2].map(|()| reader.read(&step).unwrap().unwrap().id), [4, 3]);
+    let after_two = reader.checkpoint().unwrap();
+    reader.close(&step).unwrap();
+    // The second row is still 3.
+    database.execute("UPDATE items SET id = 6 WHERE id = 4");
+    assert_fails(cursor().open(Some(after_two), &step), "--new");
 
     check_writer(database, "", &rows(1..=3), InsertWriter::<Row, items::table>::default);
     check_writer(database, "", &rows(1..=3), || DieselWriter::new(insert_each));

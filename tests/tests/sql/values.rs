@@ -20,6 +20,7 @@ on_each_database!(
     random_rows_come_back,
     a_value_that_does_not_fit_its_field_is_never_rounded,
     names_and_values_stay_text,
+    a_column_under_an_alias_never_fills_the_next_field,
     tuples_maps_and_lone_values_are_rows,
 );
 on_servers!(text_becomes_the_type_of_its_column, a_value_that_does_not_fit_its_column_is_rejected);
@@ -91,6 +92,9 @@ fn every_type_comes_back_from_every_writer_and_reader(database: &TestDatabase) {
     let check = |written: Result<()>| {
         written.unwrap();
         assert_eq!(read(database, TableReader::<Everything>::new("everything")).unwrap(), rows);
+        let large_pages =
+            TableReader::new("everything").page_size(std::num::NonZeroUsize::new(999));
+        assert_eq!(read::<TableReader<Everything>>(database, large_pages).unwrap(), rows);
         let cursor = CursorReader::<Everything>::new("SELECT * FROM everything ORDER BY id");
         assert_eq!(read(database, cursor).unwrap(), rows);
         database.execute("DELETE FROM everything");
@@ -102,6 +106,18 @@ fn every_type_comes_back_from_every_writer_and_reader(database: &TestDatabase) {
     check(write(database, SqlWriter::new(sql), &rows));
     database.execute("INSERT INTO everything (id) VALUES (1), (2), (3)");
     check(write(database, table().mode(WriteMode::Update), &rows));
+}
+
+fn a_column_under_an_alias_never_fills_the_next_field(database: &TestDatabase) {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Renamed {
+        #[serde(alias = "b")]
+        a: i64,
+        c: i64,
+    }
+    let rows = |list| read(database, CursorReader::<Renamed>::new(format!("SELECT {list}")));
+    assert_eq!(rows("3 AS c, 2 AS b").unwrap(), [Renamed { a: 2, c: 3 }]);
+    assert_fails(rows("1 AS a, 2 AS b, 3 AS c"), "`a` is repeated");
 }
 
 fn the_database_understands_what_is_written(database: &TestDatabase) {

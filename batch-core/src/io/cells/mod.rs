@@ -9,7 +9,7 @@ mod value;
 mod write;
 
 pub(crate) use row::{Field, Row};
-pub(crate) use shape::{Shape, missing_field};
+pub(crate) use shape::{Shape, missing_field, names_by_field};
 pub(crate) use spans::Spans;
 pub(crate) use spelling::Spelling;
 pub(crate) use write::{Cell, Cells, write_cells};

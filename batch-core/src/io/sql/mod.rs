@@ -19,7 +19,7 @@ pub use self::batchlet::SqlBatchlet;
 pub use self::parameters::Parameters;
 pub use self::read::{
     CursorReader, DieselCursorReader, DieselQuery, DieselReader, KeyRange, KeyRangeMapper,
-    PagingReader, RowCheckpoint, TableReader,
+    PagingReader, TableReader,
 };
 pub use self::write::{
     DieselWriter, InsertWriter, InsertsInto, RejectedRow, SqlWriter, TableWriter, WriteMode,

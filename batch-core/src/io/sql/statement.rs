@@ -6,6 +6,7 @@ use diesel::Connection as _;
 use diesel::QueryResult;
 use serde::de::DeserializeOwned;
 
+use super::backend::alias::{Alias, alias_of};
 use super::backend::{Bound, Loaded, load, on_backend};
 use super::read::Decoder;
 use super::value::{Unpack, Value};
@@ -14,10 +15,12 @@ use crate::database::{Connection, Dialect};
 
 #[derive(Clone, Default)]
 pub(super) struct Statement {
+    /// The text before each place for a value.
+    pieces: Vec<Box<str>>,
+    /// The text after the last.
     text: String,
-    /// The offsets in `text` at which values go.
-    holes: Vec<usize>,
     values: Vec<Value<'static>>,
+    alias: Option<Alias>,
 }
 
 impl Statement {
@@ -34,7 +37,7 @@ impl Statement {
     /// needs its type, unless that is text.
     pub(super) fn hole(mut self, cast: Option<&str>) -> Self {
         self.text.extend(cast.map(|_| "CAST("));
-        self.holes.push(self.text.len());
+        self.pieces.push(std::mem::take(&mut self.text).into());
         self.text.extend(cast.map(|name| format!(" AS {name})")));
         self
     }
@@ -49,9 +52,8 @@ impl Statement {
     }
 
     pub(super) fn append(mut self, other: &Self) -> Self {
-        self.holes.extend(other.holes.iter().map(|hole| hole + self.text.len()));
         self.values.extend_from_slice(&other.values);
-        self.sql(&other.text)
+        other.pieces.iter().fold(self, |all, piece| all.sql(piece).hole(None)).sql(&other.text)
     }
 
     /// Adds what `add` makes of each entry, with `between` them.
@@ -79,7 +81,15 @@ impl Statement {
         values: &[Value],
     ) -> QueryResult<usize> {
         let bound = self.bound(values, true);
-        on_backend!(connection, |own| own.execute_returning_count(&bound))
+        match (connection, self.alias) {
+            (Connection::Sqlite(sqlite), Some(alias)) => alias(sqlite, bound),
+            (connection, _) => on_backend!(connection, |own| own.execute_returning_count(&bound)),
+        }
+    }
+
+    /// Speeds up `execute_with` for a long statement, to which nothing more may be added.
+    pub(super) fn with_alias(self) -> Self {
+        Self { alias: alias_of(&self.pieces, &self.text), ..self }
     }
 
     /// Whether a query that the connection should keep prepared has any row.
@@ -93,7 +103,7 @@ impl Statement {
 
     pub(super) fn all<T: DeserializeOwned>(&self, connection: &mut Connection) -> Result<Vec<T>> {
         let Loaded { rows, names, .. } = self.load(connection)?;
-        let mut decoder = Decoder::new(names);
+        let mut decoder = Decoder::new::<T>(names);
         (0..rows.len()).map(|row| Ok(decoder.decode(&rows.row(row))?)).collect()
     }
 
@@ -103,7 +113,38 @@ impl Statement {
     }
 
     fn bound<'a>(&'a self, values: &'a [Value], reused: bool) -> Bound<'a> {
-        Bound { text: &self.text, holes: &self.holes, values, reused, columns: PhantomData }
+        Bound { pieces: &self.pieces, rest: &self.text, values, reused, columns: PhantomData }
+    }
+}
+
+#[cfg(feature = "postgres")]
+impl Statement {
+    pub(super) fn has_values(&self) -> bool {
+        !self.values.is_empty()
+    }
+
+    /// Loads by COPY, which binds nothing: the values are bound to settings of its transaction.
+    pub(super) fn copy_out(
+        &self,
+        types: &[&str],
+        pages: super::backend::copy::Paging,
+        connection: &mut Connection,
+    ) -> Result<super::value::Rows> {
+        let (mut set, mut query) = (Self::new("SELECT 1"), String::new());
+        for (index, (piece, value)) in self.pieces.iter().zip(&self.values).enumerate() {
+            let name = format!("'batch.value{index}'");
+            set = set
+                .sql(&format!(", set_config({name}, "))
+                .value(value.clone(), None)
+                .sql(", true)");
+            query += &format!("{piece}current_setting({name})");
+        }
+        query += &self.text;
+        connection.transaction(|connection| {
+            set.execute(connection)?;
+            let Connection::Postgres(server) = connection else { crate::bail!("it has no COPY") };
+            super::backend::copy::copy_out(server, &query, types, pages)
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Dates, times and most decimals are text, as serde has them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[repr(u8)]
 pub(super) enum Value<'a> {
     Bytes(Cow<'a, [u8]>),
     /// A number that neither `i64` nor `f64` holds exactly.
@@ -39,7 +40,7 @@ const INSTANT: u8 = 8;
 
 impl Value<'_> {
     /// Appends a tag, then eight bytes of number or of length, then any contents.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pack(&self, out: &mut Vec<u8>) {
         match self {
             Self::Null => pack_word(NULL, 0, out),
@@ -129,9 +130,8 @@ fn pack_bytes(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
 
 #[inline]
 fn pack_word(tag: u8, word: u64, out: &mut Vec<u8>) {
-    let mut head = [tag; 9];
-    head[1..].copy_from_slice(&word.to_le_bytes());
-    out.extend_from_slice(&head);
+    out.push(tag);
+    out.extend_from_slice(&word.to_le_bytes());
 }
 
 /// The values in some packed bytes.
@@ -141,7 +141,7 @@ pub(super) struct Unpack<'a>(pub &'a [u8]);
 impl<'a> Iterator for Unpack<'a> {
     type Item = Value<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
         let ([tag, word @ ..], rest) = self.0.split_first_chunk::<9>()?;
         let word = u64::from_le_bytes(*word);
@@ -171,6 +171,13 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    /// None, with room for a little more than `other` has.
+    #[cfg(feature = "postgres")]
+    pub(super) fn with_room_of(other: &Self) -> Self {
+        let bytes = Vec::with_capacity(other.bytes.len() / 8 * 9);
+        Self { bytes, ends: Vec::with_capacity(other.len()) }
+    }
+
     pub(super) fn len(&self) -> usize {
         self.ends.len()
     }

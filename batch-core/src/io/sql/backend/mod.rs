@@ -1,5 +1,8 @@
 //! How values cross to and from each database, on diesel's connections.
 
+pub(super) mod alias;
+#[cfg(feature = "postgres")]
+pub(super) mod copy;
 #[cfg(feature = "mysql")]
 mod mysql;
 #[cfg(feature = "postgres")]
@@ -46,8 +49,9 @@ pub(super) trait Values: Backend {
 
 /// SQL text, and values for the places in it.
 pub(super) struct Bound<'a, Columns = Untyped> {
-    pub text: &'a str,
-    pub holes: &'a [usize],
+    /// The text before each place.
+    pub pieces: &'a [Box<str>],
+    pub rest: &'a str,
     pub values: &'a [Value<'a>],
     /// Whether the connection should keep it prepared.
     pub reused: bool,
@@ -68,13 +72,11 @@ impl<DB: Values, Columns> QueryFragment<DB> for Bound<'_, Columns> {
         if !self.reused {
             out.unsafe_to_cache_prepared();
         }
-        let mut done = 0;
-        for (&hole, value) in self.holes.iter().zip(self.values) {
-            out.push_sql(&self.text[done..hole]);
+        for (piece, value) in self.pieces.iter().zip(self.values) {
+            out.push_sql(piece);
             DB::bind(value, &mut out)?;
-            done = hole;
         }
-        out.push_sql(&self.text[done..]);
+        out.push_sql(self.rest);
         Ok(())
     }
 }

@@ -1,18 +1,15 @@
-//! PostgreSQL's values, and COPY.
+//! PostgreSQL's values.
 //!
 //! diesel speaks the binary protocol, which takes each type in its own format. So values are bound
 //! as text and cast by the server, and the types that are not decoded here are selected as text.
 
-use std::cell::RefCell;
 use std::io::Write;
 
-use diesel::pg::{CopyFormat, CopyTarget, Pg, PgValue};
-use diesel::prelude::ExecuteCopyFromDsl;
+use diesel::QueryResult;
+use diesel::pg::{Pg, PgValue};
 use diesel::query_builder::AstPass;
-use diesel::result::Error::SerializationError;
 use diesel::serialize::{self, IsNull, Output, ToSql};
 use diesel::sql_types::{Nullable, Text};
-use diesel::{PgConnection, QueryResult};
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, datetime};
 
@@ -25,6 +22,7 @@ const BYTEA: u32 = 17;
 const INT8: u32 = 20;
 const INT2: u32 = 21;
 const INT4: u32 = 23;
+const TEXT: u32 = 25;
 const FLOAT4: u32 = 700;
 const FLOAT8: u32 = 701;
 const DATE: u32 = 1082;
@@ -39,35 +37,53 @@ impl Values for Pg {
 
     #[inline]
     fn pack(raw: PgValue<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let bytes = raw.as_bytes();
-        let value = match raw.get_oid().get() {
-            BOOL => Value::Bool(bytes == [1]),
-            BYTEA => Value::Bytes(bytes.into()),
-            INT2 => Value::Int(i16::from_be_bytes(bytes.try_into()?).into()),
-            INT4 => Value::Int(i32::from_be_bytes(bytes.try_into()?).into()),
-            INT8 => Value::Int(i64::from_be_bytes(bytes.try_into()?)),
-            FLOAT4 => Value::Real(f32::from_be_bytes(bytes.try_into()?).into()),
-            FLOAT8 => Value::Real(f64::from_be_bytes(bytes.try_into()?)),
-            DATE => {
-                let days = i64::from(i32::from_be_bytes(bytes.try_into()?));
-                let ends = [i32::MIN, i32::MAX].map(i64::from);
-                let since = SignedDuration::from_hours(days * 24);
-                time(days, ends, since, |time| time.date().to_string())?
-            }
-            oid @ (TIMESTAMP | TIMESTAMPTZ) => {
-                let micros = i64::from_be_bytes(bytes.try_into()?);
-                let zone = if oid == TIMESTAMPTZ { "Z" } else { "" };
-                let since = SignedDuration::from_micros(micros);
-                time(micros, [i64::MIN, i64::MAX], since, |time| format!("{time}{zone}"))?
-            }
-            _ => {
-                pack_text(bytes, out);
-                return Ok(());
-            }
-        };
-        value.pack(out);
-        Ok(())
+        pack(raw.get_oid().get(), raw.as_bytes(), out)
     }
+}
+
+/// The id of a type that is decoded here.
+pub(in crate::io::sql) fn oid_of(type_name: &str) -> Option<u32> {
+    Some(match type_name {
+        "text" | "character varying" | "bpchar" => TEXT,
+        "boolean" => BOOL,
+        "bytea" => BYTEA,
+        "smallint" => INT2,
+        "integer" => INT4,
+        "bigint" => INT8,
+        "real" => FLOAT4,
+        "double precision" => FLOAT8,
+        "date" => DATE,
+        "timestamp without time zone" => TIMESTAMP,
+        "timestamp with time zone" => TIMESTAMPTZ,
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+pub(super) fn pack(oid: u32, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    match oid {
+        BOOL => Value::Bool(bytes == [1]).pack(out),
+        BYTEA => Value::Bytes(bytes.into()).pack(out),
+        INT2 => Value::Int(i16::from_be_bytes(bytes.try_into()?).into()).pack(out),
+        INT4 => Value::Int(i32::from_be_bytes(bytes.try_into()?).into()).pack(out),
+        INT8 => Value::Int(i64::from_be_bytes(bytes.try_into()?)).pack(out),
+        FLOAT4 => Value::Real(f32::from_be_bytes(bytes.try_into()?).into()).pack(out),
+        FLOAT8 => Value::Real(f64::from_be_bytes(bytes.try_into()?)).pack(out),
+        DATE => {
+            let days = i64::from(i32::from_be_bytes(bytes.try_into()?));
+            let ends = [i32::MIN, i32::MAX].map(i64::from);
+            let since = SignedDuration::from_hours(days * 24);
+            time(days, ends, since, |time| time.date().to_string())?.pack(out);
+        }
+        TIMESTAMP | TIMESTAMPTZ => {
+            let micros = i64::from_be_bytes(bytes.try_into()?);
+            let zone = if oid == TIMESTAMPTZ { "Z" } else { "" };
+            let since = SignedDuration::from_micros(micros);
+            time(micros, [i64::MIN, i64::MAX], since, |time| format!("{time}{zone}"))?.pack(out);
+        }
+        _ => pack_text(bytes, out),
+    }
+    Ok(())
 }
 
 fn time(
@@ -92,49 +108,4 @@ impl ToSql<Nullable<Text>, Pg> for Value<'_> {
         write!(out, "{self}")?;
         Ok(IsNull::No)
     }
-}
-
-diesel::table!(any (id) { id -> Text });
-
-thread_local! {
-    /// diesel asks a type, not a value, for the table and columns of a COPY.
-    static TARGET: RefCell<String> = const { RefCell::new(String::new()) };
-}
-
-struct Target;
-
-impl CopyTarget for Target {
-    type Table = any::table;
-    type SqlType = Text;
-
-    fn walk_target(mut out: AstPass<'_, '_, Pg>) -> QueryResult<()> {
-        TARGET.with_borrow(|target| out.push_sql(target));
-        Ok(())
-    }
-}
-
-/// Copies encoded `rows` into `target`, which is a table and a list of columns.
-pub(in crate::io::sql) fn copy(
-    connection: &mut PgConnection,
-    target: &str,
-    binary: bool,
-    rows: &[u8],
-) -> QueryResult<usize> {
-    /// The server starts on one piece while the next is sent.
-    const PIECE: usize = 32 << 10;
-    let (format, header, trailer): (_, &[u8], &[u8]) = match binary {
-        true => (CopyFormat::Binary, b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", b"\xff\xff"),
-        false => (CopyFormat::Text, b"", b""),
-    };
-    TARGET.set(target.to_owned());
-    let send = |out: &mut dyn Write| {
-        let mut pieces = [header].into_iter().chain(rows.chunks(PIECE)).chain([trailer]);
-        pieces.try_for_each(|piece| out.write_all(piece)).map_err(|error| {
-            error.downcast().unwrap_or_else(|other| SerializationError(other.into()))
-        })
-    };
-    diesel::copy_from(any::table)
-        .from_raw_data(Target, send)
-        .with_format(format)
-        .execute(connection)
 }

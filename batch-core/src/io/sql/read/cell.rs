@@ -125,7 +125,10 @@ impl<'de> Deserializer<'de> for Cell<'_> {
 
     #[inline]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        visitor.visit_str(&self.text()?)
+        match &self.0 {
+            Value::Text(text) => visitor.visit_str(text),
+            _ => visitor.visit_str(&self.text()?),
+        }
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::decode::Decoder;
 use super::held::{Held, ROW_NUMBER, changed};
 use super::keyset::{KeyColumn, Keyset};
 use super::link::Link;
@@ -115,7 +116,7 @@ impl<T: DeserializeOwned + 'static> CursorReader<T> {
             None
         };
         Ok((
-            Layout { shown: SHOWN.into(), fields: selection.fields, resume },
+            Layout { shown: SHOWN.into(), decoder: Decoder::new::<T>(selection.fields), resume },
             Cursor { held, keyset },
         ))
     }

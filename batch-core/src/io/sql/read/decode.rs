@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use serde_json::Value as Json;
 
 use super::cell::{Cell, Form};
+use crate::io::cells::{Shape, names_by_field};
 use crate::io::error::without_value;
 use crate::io::sql::value::{Unpack, Value};
 
@@ -43,14 +44,21 @@ impl de::Error for Misfit {
 /// Reads the first columns of rows, which have these names.
 #[derive(Clone)]
 pub(in crate::io::sql) struct Decoder {
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// The form in which each column's field last took a date and time.
     forms: Vec<Form>,
+    /// Whether the names are all of the item's fields, in its order.
+    in_order: bool,
 }
 
 impl Decoder {
-    pub(in crate::io::sql) fn new(names: Vec<String>) -> Self {
-        Self { forms: vec![Form::AsStored; names.len()], names }
+    pub(in crate::io::sql) fn new<T: DeserializeOwned>(names: Vec<String>) -> Self {
+        let shape = Shape::of::<T>();
+        // An alias has a name, but no place of its own.
+        let in_order = matches!(shape, Shape::Struct { takes_sequence: true, .. })
+            && names == shape.fields()
+            && names_by_field::<T>(shape).len() == names.len();
+        Self { forms: vec![Form::AsStored; names.len()], names, in_order }
     }
 
     #[inline]
@@ -101,7 +109,7 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    #[inline]
+    #[inline(always)]
     fn cell<T>(&mut self, read: impl FnOnce(Cell<'a>) -> Result<T, Misfit>) -> Result<T, Misfit> {
         let column = self.next;
         self.next += 1;
@@ -154,7 +162,7 @@ impl<'de> Deserializer<'de> for &mut Reading<'_> {
         visitor: V,
     ) -> Result<V::Value, Misfit> {
         self.is_struct = true;
-        visitor.visit_map(self)
+        if self.decoder.in_order { visitor.visit_seq(self) } else { visitor.visit_map(self) }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
@@ -200,7 +208,7 @@ impl<'de> de::MapAccess<'de> for Reading<'_> {
         name.map(|name| seed.deserialize(StrDeserializer::new(name))).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Misfit> {
         // A field that takes anything would take a document for a string.
         let json = [type_name::<Json>(), type_name::<Option<Json>>()];
@@ -215,11 +223,14 @@ impl<'de> de::MapAccess<'de> for Reading<'_> {
 impl<'de> de::SeqAccess<'de> for Reading<'_> {
     type Error = Misfit;
 
+    #[inline(always)]
     fn next_element_seed<V: DeserializeSeed<'de>>(
         &mut self,
         seed: V,
     ) -> Result<Option<V::Value>, Misfit> {
-        let more = self.next < self.decoder.names.len();
-        more.then(|| self.cell(|cell| seed.deserialize(cell))).transpose()
+        if self.next == self.decoder.names.len() {
+            return Ok(None);
+        }
+        de::MapAccess::next_value_seed(self, seed).map(Some)
     }
 }

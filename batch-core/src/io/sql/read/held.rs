@@ -4,7 +4,7 @@
 //! statement would keep its lock, so on those the result goes into a temporary table.
 
 use diesel::QueryResult;
-use diesel::connection::{SimpleConnection, TransactionManager};
+use diesel::connection::SimpleConnection;
 
 use crate::database::{Connection, Dialect};
 use crate::text::AFRESH;
@@ -12,8 +12,6 @@ use crate::{Error, anyhow};
 
 /// The first column of [`Held::numbered_rows`].
 pub(super) const ROW_NUMBER: &str = "batch_row_number";
-
-type Transactions = <Connection as diesel::Connection>::TransactionManager;
 
 pub(super) struct Held {
     dialect: Dialect,
@@ -38,7 +36,7 @@ impl Held {
                 "CREATE TEMPORARY TABLE {name} ({ROW_NUMBER} BIGINT AUTO_INCREMENT PRIMARY KEY) AS "
             ),
             Dialect::Postgres => {
-                Transactions::begin_transaction(connection)?;
+                connection.begin()?;
                 format!("DECLARE {name} NO SCROLL CURSOR FOR ")
             }
         };
@@ -67,7 +65,7 @@ impl Held {
             Dialect::Mysql => {
                 connection.batch_execute(&format!("DROP TEMPORARY TABLE {}", self.name))
             }
-            Dialect::Postgres => Transactions::rollback_transaction(connection),
+            Dialect::Postgres => connection.roll_back(),
         });
     }
 }

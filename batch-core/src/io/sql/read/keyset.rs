@@ -4,7 +4,7 @@
 //! would lose rows, so it is an error.
 
 use super::relation::{Relation, Selection};
-use super::rows::Pages;
+use super::rows::{Early, Pages};
 use crate::database::{Connection, Dialect};
 use crate::io::sql::statement::Statement;
 use crate::io::sql::value::{Rows, Value};
@@ -46,7 +46,8 @@ impl KeyColumn {
 
 pub(super) struct Keyset {
     relation: Relation,
-    list: String,
+    /// Those that a page has.
+    columns: Vec<usize>,
     key: Vec<KeyColumn>,
     /// The key's places in a row.
     pub places: Vec<usize>,
@@ -60,8 +61,8 @@ pub(super) struct Keyset {
 impl Keyset {
     pub(super) fn new(relation: Relation, selection: &mut Selection, key: Vec<KeyColumn>) -> Self {
         let places = key.iter().map(|key| selection.place(key.column)).collect();
-        let list = relation.list(&selection.columns);
-        Self { relation, list, key, places, is_unique: true, conditions: vec![], last: vec![] }
+        let columns = selection.columns.clone();
+        Self { relation, columns, key, places, is_unique: true, conditions: vec![], last: vec![] }
     }
 
     /// Makes the next page begin after this key.
@@ -135,11 +136,26 @@ impl Keyset {
         ))
     }
 
+    #[cfg_attr(not(feature = "postgres"), expect(unused_variables, reason = "only COPY streams"))]
+    fn fetch(&self, limit: usize, early: Early, connection: &mut Connection) -> Result<Rows> {
+        #[cfg(feature = "postgres")]
+        if let Some(types) = self.relation.types_to_copy(&self.columns, limit) {
+            // A page whose keys may repeat has to be checked before it is handed over.
+            let pages = if self.is_unique { early.pages + 1 } else { 1 };
+            return self.page(limit * pages).copy_out(&types, (limit, early.take), connection);
+        }
+        let loaded = self.page(limit).load(connection)?;
+        for (key, place) in self.key.iter().zip(&self.places) {
+            self.relation.check_order(key.column, loaded.oddly_sorted.contains(place))?;
+        }
+        Ok(loaded.rows)
+    }
+
     /// The query for the next page.
     fn page(&self, limit: usize) -> Statement {
         let mut conditions = self.conditions.clone();
         conditions.extend((!self.last.is_empty()).then(|| self.after_last()));
-        (self.relation.select(&self.list, &conditions).sql(" ORDER BY "))
+        (self.relation.select(&self.relation.list(&self.columns), &conditions).sql(" ORDER BY "))
             .list(&self.key, ", ", |all, key| {
                 all.sql(&self.relation.column(key.column)).sql(key.order())
             })
@@ -149,11 +165,11 @@ impl Keyset {
 
 impl Pages for Keyset {
     fn next(&mut self, limit: usize, connection: &mut Connection) -> Result<Rows> {
-        let loaded = self.page(limit).load(connection)?;
-        for (key, place) in self.key.iter().zip(&self.places) {
-            self.relation.check_order(key.column, loaded.oddly_sorted.contains(place))?;
-        }
-        let rows = loaded.rows;
+        self.stream(limit, Early { pages: 0, take: &mut drop }, connection)
+    }
+
+    fn stream(&mut self, limit: usize, early: Early, connection: &mut Connection) -> Result<Rows> {
+        let rows = self.fetch(limit, early, connection)?;
         self.check(&rows)?;
         if let Some(last) = rows.len().checked_sub(1) {
             let key = rows.pick(last, &self.places).map(Value::into_owned).collect();

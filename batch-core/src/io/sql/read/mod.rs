@@ -19,6 +19,6 @@ pub(super) use self::decode::Decoder;
 use self::link::Link;
 pub use self::paging::{PagingReader, TableReader};
 pub use self::range::{KeyRange, KeyRangeMapper};
-pub use self::run::RowCheckpoint;
+use self::run::RowCheckpoint;
 pub use self::typed::DieselReader;
 pub use self::typed_cursor::{DieselCursorReader, DieselQuery};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::decode::Decoder;
 use super::keyset::{KeyColumn, Keyset};
 use super::link::Link;
 use super::range::KeyRange;
@@ -145,6 +146,12 @@ impl Source {
         keyset.conditions = range.transpose()?.unwrap_or_default();
         keyset.seek(last, connection)?;
         let resume = Resume::After { names, places: keyset.places.clone() };
-        Ok((Run::new(Arc::new(Layout { shown, fields: selection.fields, resume }), from), keyset))
+        Ok((
+            Run::new(
+                Arc::new(Layout { shown, decoder: Decoder::new::<T>(selection.fields), resume }),
+                from,
+            ),
+            keyset,
+        ))
     }
 }

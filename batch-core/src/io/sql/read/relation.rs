@@ -5,6 +5,8 @@ use serde::de::DeserializeOwned;
 use crate::Result;
 use crate::database::{Connection, Dialect};
 use crate::io::cells::Shape;
+#[cfg(feature = "postgres")]
+use crate::io::sql::backend::postgres;
 use crate::io::sql::statement::{Statement, find_column, find_name, quote};
 use crate::io::sql::value::Value;
 
@@ -81,25 +83,27 @@ impl Relation {
     pub(in crate::io::sql) fn list(&self, columns: &[usize]) -> String {
         let decodable = |&column: &usize| {
             let name = self.column(column);
-            match self.types.get(column).map_or("text", String::as_str) {
-                "text"
-                | "character varying"
-                | "bpchar"
-                | "boolean"
-                | "bytea"
-                | "smallint"
-                | "integer"
-                | "bigint"
-                | "real"
-                | "double precision"
-                | "date"
-                | "timestamp without time zone"
-                | "timestamp with time zone" => name,
-                "numeric" | "uuid" | "json" | "jsonb" => format!("CAST({name} AS text)"),
-                _ => format!("to_json({name}) #>> '{{}}'"),
+            match self.types.get(column).map(String::as_str) {
+                None => name,
+                // COPY does not tell of types, so a column that is altered meanwhile must keep its own.
+                #[cfg(feature = "postgres")]
+                Some(known) if postgres::oid_of(known).is_some() => {
+                    format!("CAST({name} AS {known})")
+                }
+                Some("numeric" | "uuid" | "json" | "jsonb") => format!("CAST({name} AS text)"),
+                Some(_) => format!("to_json({name}) #>> '{{}}'"),
             }
         };
         columns.iter().map(decodable).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The types of `columns`, if COPY is the faster way to `rows` of them. It takes more round
+    /// trips, and would hide the query's own values from the planner.
+    #[cfg(feature = "postgres")]
+    pub(super) fn types_to_copy(&self, columns: &[usize], rows: usize) -> Option<Vec<&str>> {
+        let is_faster =
+            self.dialect == Dialect::Postgres && rows >= 256 && !self.query.has_values();
+        is_faster.then(|| columns.iter().map(|&column| &*self.types[column]).collect())
     }
 
     /// Refuses a key that some row lacks, since no comparison would find that row.
@@ -127,7 +131,8 @@ impl Relation {
 
     /// The columns that `T` has fields for, among those from `first` on.
     pub(super) fn selection<T: DeserializeOwned>(&self, first: usize) -> Selection {
-        let field = |name: &String| match Shape::of::<T>() {
+        let shape = Shape::of::<T>();
+        let field = |name: &String| match shape {
             Shape::Open => Some(name.clone()),
             Shape::Struct { fields, .. } => {
                 let field = fields[find_name(fields.iter().copied(), name)?];
@@ -136,7 +141,10 @@ impl Relation {
             }
         };
         let named = self.names.iter().enumerate().skip(first);
-        let (columns, fields) = named.filter_map(|(at, name)| Some((at, field(name)?))).unzip();
+        let mut found: Vec<_> = named.filter_map(|(at, name)| Some((at, field(name)?))).collect();
+        // A struct whose fields come in its own order need not match their names.
+        found.sort_by_key(|(_, field)| shape.fields().iter().position(|name| name == field));
+        let (columns, fields) = found.into_iter().unzip();
         Selection { columns, fields }
     }
 }

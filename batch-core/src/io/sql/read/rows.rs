@@ -2,7 +2,9 @@
 
 use std::num::NonZeroUsize;
 use std::panic::resume_unwind;
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 
@@ -16,14 +18,29 @@ use crate::{Context, Fatal, Result, StepContext, anyhow};
 const FIRST_ROWS: usize = 16;
 const MOST_ROWS: usize = 16_384;
 const PAGE_BYTES: usize = 2 << 20;
+/// The server idles between two queries, but one that waits long for the step holds its snapshot.
+const QUERY_TIME: Duration = Duration::from_millis(500);
+const MOST_EARLY_PAGES: usize = 31;
 
 pub(super) trait Pages: Send {
     /// Fewer than `limit` rows are the last.
     fn next(&mut self, limit: usize, connection: &mut Connection) -> Result<Rows>;
 
+    /// The same, after up to `early.pages` full pages that the same query hands over as they come.
+    fn stream(&mut self, limit: usize, _early: Early, connection: &mut Connection) -> Result<Rows> {
+        self.next(limit, connection)
+    }
+
     fn close(&mut self, _connection: &mut Connection) -> Result<()> {
         Ok(())
     }
+}
+
+/// Takes the pages that come before the last one of a query.
+#[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "only COPY streams"))]
+pub(super) struct Early<'a> {
+    pub pages: usize,
+    pub take: &'a mut dyn FnMut(Rows),
 }
 
 /// After a page has failed, only a replay, which opens the reader again, may go on. A cursor may
@@ -44,7 +61,7 @@ pub(super) struct RowReader<T> {
     pub run: Run<T>,
     /// It is in `ahead` while another thread fetches.
     fetcher: Option<Fetcher>,
-    ahead: Option<JoinHandle<(Fetcher, Result<Rows>)>>,
+    ahead: Option<(Receiver<Result<Rows>>, JoinHandle<Fetcher>)>,
     /// The page after `run`, if it was fetched ahead.
     ready: Option<Result<Rows>>,
     strikes: Strikes,
@@ -60,16 +77,41 @@ struct Pager {
     /// `None` after the last page.
     limit: Option<usize>,
     is_stated: bool,
+    early_pages: usize,
+    /// When it began, and the rows in each of its pages.
+    last_query: Option<(Instant, usize)>,
 }
 
 impl Pager {
     fn next(&mut self, connection: &mut Connection) -> Result<Rows> {
         let Some(limit) = self.limit else { return Ok(Rows::default()) };
         let page = self.pages.next(limit, connection)?;
+        Ok(self.follow(limit, page))
+    }
+
+    /// The same, after as many early pages as the step has lately taken in `QUERY_TIME`.
+    fn stream(&mut self, connection: &mut Connection, take: &mut dyn FnMut(Rows)) -> Result<Rows> {
+        let Some(limit) = self.limit else { return Ok(Rows::default()) };
+        // The wait for the step to take the last page counts too.
+        let was_quick =
+            self.last_query.replace((Instant::now(), limit)).is_some_and(|(began, rows)| {
+                // While pages still grow, the time of one says little of the next.
+                limit / 2 < rows && began.elapsed() < QUERY_TIME / 2
+            });
+        self.early_pages = match was_quick && !self.is_stated {
+            true => (self.early_pages * 2 + 1).min(MOST_EARLY_PAGES),
+            false => self.early_pages / 2,
+        };
+        let page = self.pages.stream(limit, Early { pages: self.early_pages, take }, connection)?;
+        Ok(self.follow(limit, page))
+    }
+
+    /// Sets the limit of the page after this one.
+    fn follow(&mut self, limit: usize, page: Rows) -> Rows {
         let fitting = (limit.saturating_mul(PAGE_BYTES) / page.bytes.len().max(1)).min(MOST_ROWS);
         let next = if self.is_stated { limit } else { fitting.clamp(1, limit * 16) };
         self.limit = (page.len() == limit).then_some(next);
-        Ok(page)
+        page
     }
 }
 
@@ -81,7 +123,13 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
         page_size: Option<NonZeroUsize>,
     ) -> Self {
         let limit = Some(page_size.map_or(FIRST_ROWS, usize::from));
-        let pager = Pager { pages: Box::new(pages), limit, is_stated: page_size.is_some() };
+        let pager = Pager {
+            pages: Box::new(pages),
+            limit,
+            is_stated: page_size.is_some(),
+            early_pages: 0,
+            last_query: None,
+        };
         let fetcher = Some(Fetcher { link, pager });
         Self { run, fetcher, ahead: None, ready: None, strikes: Strikes::default() }
     }
@@ -97,8 +145,11 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     pub(super) fn has_more(&mut self, step: &StepContext) -> Result<bool> {
         if self.run.left() == 0 {
             self.wait();
-            let Fetcher { link, pager } = self.fetcher.as_mut().context("the reader has failed")?;
-            let fetch = || link.with(step, |connection| pager.next(connection));
+            let fetch = || {
+                let Fetcher { link, pager } =
+                    self.fetcher.as_mut().context("the reader has failed")?;
+                link.with(step, |connection| pager.next(connection))
+            };
             let page = self.strikes.fetch(|| self.ready.take().unwrap_or_else(fetch))?;
             self.run.refill(page);
         }
@@ -115,7 +166,6 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
             // An error stays for `read` to return.
             let Some(Ok(page)) = self.ready.take_if(|page| page.is_ok()) else { break };
             self.run.refill(page);
-            self.fetch_ahead();
         }
         let most = self.run.left().min(size.records);
         let fitting = most.saturating_mul(size.bytes) / self.run.bytes(most).max(1);
@@ -124,28 +174,44 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     }
 
     pub(super) fn close(mut self, step: &StepContext) -> Result<()> {
-        self.wait();
+        self.stop_fetching();
         let Some(Fetcher { mut link, mut pager }) = self.fetcher else { return Ok(()) };
         link.with(step, |connection| pager.pages.close(connection))
     }
 
-    /// Lets the database work on the next page while this one is written.
+    /// Lets the database work on the next pages while this one is written.
     fn fetch_ahead(&mut self) {
         let is_due = self.ready.is_none() && self.strikes.0.is_none();
         let can = |it: &mut Fetcher| is_due && it.pager.limit.is_some() && it.link.own().is_some();
-        if let Some(mut fetcher) = self.fetcher.take_if(can) {
-            self.ahead = Some(std::thread::spawn(move || {
-                let connection = fetcher.link.own().context("the reader has no connection");
-                let page = connection.and_then(|connection| fetcher.pager.next(connection));
-                (fetcher, page)
-            }));
+        let Some(mut fetcher) = self.fetcher.take_if(can) else { return };
+        let (send, pages) = sync_channel(1);
+        let fetch = move || {
+            while let Some(connection) = fetcher.link.own() {
+                let page = fetcher.pager.stream(connection, &mut |page| drop(send.send(Ok(page))));
+                let is_last = page.is_err() || fetcher.pager.limit.is_none();
+                if send.send(page).is_err() || is_last {
+                    break;
+                }
+            }
+            fetcher
+        };
+        self.ahead = Some((pages, std::thread::spawn(fetch)));
+    }
+
+    /// Makes the next page `ready`, if another thread is fetching one.
+    fn wait(&mut self) {
+        if let (None, Some((pages, _))) = (&self.ready, &self.ahead) {
+            self.ready = pages.recv().ok();
+            if self.ready.is_none() {
+                self.stop_fetching();
+            }
         }
     }
 
-    fn wait(&mut self) {
-        if let Some(ahead) = self.ahead.take() {
-            let (fetcher, page) = ahead.join().unwrap_or_else(|panic| resume_unwind(panic));
-            (self.fetcher, self.ready) = (Some(fetcher), Some(page));
+    fn stop_fetching(&mut self) {
+        if let Some((pages, thread)) = self.ahead.take() {
+            drop(pages);
+            self.fetcher = Some(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct RowCheckpoint {
 pub(super) struct Layout {
     /// The source, for messages.
     pub shown: String,
-    pub fields: Vec<String>,
+    pub decoder: Decoder,
     pub resume: Resume,
 }
 
@@ -58,7 +58,7 @@ pub(super) struct Run<T> {
 impl<T> Run<T> {
     pub(super) fn new(layout: Arc<Layout>, start: RowCheckpoint) -> Self {
         Self {
-            decoder: Decoder::new(layout.fields.clone()),
+            decoder: layout.decoder.clone(),
             layout,
             rows: Rows::default(),
             next: 0,
@@ -139,7 +139,7 @@ impl<T> Run<T> {
         match misfit.column {
             _ if misfit.always => Fatal::wrap(anyhow!("{}: {misfit}", self.layout.shown)),
             Some(column) => {
-                let problem = format!("`{}`: {misfit}", self.layout.fields[column]);
+                let problem = format!("`{}`: {misfit}", self.decoder.names[column]);
                 MalformedRecord::new(self.place(), problem).into()
             }
             None => MalformedRecord::new(self.place(), misfit).into(),
@@ -176,7 +176,7 @@ impl<T: DeserializeOwned + 'static> ItemReader for Run<T> {
 
     fn origin(&self) -> Origin {
         let record = self.next.checked_sub(1).map(|row| {
-            let pairs = self.layout.fields.iter().zip(self.rows.row(row));
+            let pairs = self.decoder.names.iter().zip(self.rows.row(row));
             serde_json::to_string(&pairs.collect::<std::collections::BTreeMap<_, _>>())
         });
         Origin { place: Some(self.place()), record: record.and_then(Result::ok) }

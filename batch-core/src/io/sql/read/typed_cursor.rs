@@ -12,14 +12,13 @@ use diesel::query_builder::{AsQuery, AstPass, Query, QueryFragment, QueryId};
 use diesel::result::Error::DeserializationError;
 use diesel::{Connection as _, QueryResult};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::held::{Held, ROW_NUMBER, changed};
 use super::link::Link;
 use super::relation::Relation;
 use super::rows::Strikes;
 use super::typed::{KeyOf, PAGE_SIZE};
-use crate::artifact::ItemReader;
+use crate::artifact::{Checksum, ItemReader};
 use crate::database::{Connection, MultiBackend};
 use crate::io::sql::statement::Statement;
 use crate::{Artifact, Context, Result, StepContext};
@@ -27,7 +26,7 @@ use crate::{Artifact, Context, Result, StepContext};
 /// Runs a typed query once, and streams its rows as they were at that moment.
 ///
 /// A restart runs the query again and passes over the rows that were read. It is refused unless
-/// the last of those has the key that it had, so the query must be in the order of a unique key.
+/// those have the keys that they had, so the query must be in the order of a unique key.
 #[derive(Artifact)]
 pub struct DieselCursorReader<T, K> {
     /// The query.
@@ -42,16 +41,17 @@ pub struct DieselCursorReader<T, K> {
     /// The path or URL of the database to read. Default: the step's.
     #[property]
     database: Option<String>,
-    state: Option<Open<T, K>>,
+    state: Option<Open<T>>,
 }
 
-struct Open<T, K> {
+struct Open<T> {
     link: Link,
     held: Held,
     /// The temporary table, if there is one, and the number of the last row taken from it.
     table: Option<(Relation, i64)>,
     rows: VecDeque<T>,
-    position: (u64, Option<K>),
+    read: u64,
+    keys: Checksum,
     strikes: Strikes,
 }
 
@@ -132,7 +132,7 @@ impl<T, K> DieselCursorReader<T, K> {
     }
 }
 
-impl<T, K> Open<T, K> {
+impl<T> Open<T> {
     fn fetch(
         &mut self,
         query: &DieselQuery<T>,
@@ -160,18 +160,18 @@ impl<T, K> Open<T, K> {
 
 impl<T: 'static, K> ItemReader for DieselCursorReader<T, K>
 where
-    K: Serialize + DeserializeOwned + Clone + PartialEq + 'static,
+    K: Serialize + 'static,
 {
     type Item = T;
-    /// How many rows have been read, and the key of the last.
-    type Checkpoint = (u64, Option<K>);
+    /// How many rows have been read, and a checksum of their keys.
+    type Checkpoint = (u64, u32);
 
     fn open(&mut self, from: Option<Self::Checkpoint>, step: &StepContext) -> Result<()> {
         let mut link = Link::open(self.database.as_deref(), step)?;
         let (held, table) = link.with(step, |connection| self.hold(connection))?;
-        let (rows, strikes) = (VecDeque::new(), Strikes::default());
-        self.state = Some(Open { link, held, table, rows, position: (0, None), strikes });
-        let from = from.unwrap_or((0, None));
+        let (rows, keys, strikes) = Default::default();
+        self.state = Some(Open { link, held, table, rows, read: 0, keys, strikes });
+        let from = from.unwrap_or_default();
         let passed = (0..from.0)
             .map_while(|_| self.read(step).transpose())
             .try_for_each(|row| row.map(drop));
@@ -188,11 +188,15 @@ where
             open.rows = open.fetch(&self.query, limit, step)?.into();
         }
         let row = open.rows.pop_front();
-        Ok(row.inspect(|row| open.position = (open.position.0 + 1, Some((self.key)(row)))))
+        Ok(row.inspect(|row| {
+            open.read += 1;
+            open.keys.add(&(self.key)(row));
+        }))
     }
 
     fn checkpoint(&mut self) -> Result<Self::Checkpoint> {
-        Ok(self.state.as_ref().context("the reader is not open")?.position.clone())
+        let open = self.state.as_ref().context("the reader is not open")?;
+        Ok((open.read, open.keys.value()))
     }
 
     fn close(&mut self, step: &StepContext) -> Result<()> {

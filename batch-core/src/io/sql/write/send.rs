@@ -16,7 +16,7 @@ use crate::{Result, StepContext};
 
 /// SQLite's limit, which is the lowest.
 pub(super) const MOST_BINDS: usize = 32_766;
-const MOST_ROWS: usize = 256;
+const MOST_ROWS: usize = 1024;
 /// Well under MySQL's `max_allowed_packet`.
 const MOST_BYTES: usize = 1 << 20;
 
@@ -68,7 +68,7 @@ impl Sender {
                     let Connection::Postgres(connection) = connection else {
                         crate::bail!("the step's database is no longer PostgreSQL");
                     };
-                    crate::io::sql::backend::postgres::copy(connection, target, *binary, bytes)?;
+                    crate::io::sql::backend::copy::copy_in(connection, target, *binary, bytes)?;
                 }
                 Way::Many(inserts) => inserts.send(bytes, width, connection)?,
                 Way::Each { statement, must_match } => {
@@ -93,7 +93,12 @@ impl<T: Serialize> RawWriter<T> for Sender {
 
     /// The database is idle between two statements, and for the savepoint around each.
     fn block_bytes(&self) -> usize {
-        1 << 20
+        match self.way {
+            // PostgreSQL takes some milliseconds to begin and end a COPY.
+            #[cfg(feature = "postgres")]
+            Way::Copy { .. } => 2 << 20,
+            _ => 1 << 20,
+        }
     }
 
     fn append(&mut self, bytes: &[u8], items: usize, step: &StepContext) -> Result<()> {
@@ -121,17 +126,22 @@ pub(super) fn checked(
     written.map_err(RejectedRow::classify)
 }
 
+/// The rows of the longest statement.
+fn most_rows(width: usize) -> usize {
+    1 << (MOST_BINDS / width).clamp(1, MOST_ROWS).ilog2()
+}
+
 impl Inserts {
     fn send(&mut self, bytes: &[u8], width: usize, connection: &mut Connection) -> Result<()> {
-        let most = (MOST_BINDS / width).clamp(1, MOST_ROWS);
+        let most = most_rows(width);
         let (mut rest, mut values, mut keys) = (Unpack(bytes), Vec::new(), HashSet::new());
         let mut left_at_flush = bytes.len();
         while !rest.0.is_empty() {
             let (start, left) = (values.len(), rest.0.len());
-            values.extend(rest.by_ref().take(width));
+            values.extend((0..width).map(|_| rest.next().unwrap_or(Value::Null)));
             let mut key = Vec::new();
             self.distinct.iter().for_each(|at| values[start + at].pack(&mut key));
-            let repeats = keys.contains(&key);
+            let repeats = !key.is_empty() && keys.contains(&key);
             if repeats || start == most * width || left_at_flush - rest.0.len() > MOST_BYTES {
                 self.flush(&values[..start], width, connection)?;
                 values.drain(..start);
@@ -153,9 +163,10 @@ impl Inserts {
     ) -> Result<()> {
         while let Some(rows) = (values.len() / width).checked_ilog2().map(|power| 1 << power) {
             let statement = self.made.entry(rows).or_insert_with(|| {
-                let rows =
+                let all =
                     Statement::new(&self.head).list(0..rows, ",", |all, _| all.append(&self.row));
-                rows.sql(&self.tail)
+                let all = all.sql(&self.tail);
+                if rows == most_rows(width) { all.with_alias() } else { all }
             });
             let (now, later) = values.split_at(rows * width);
             statement.execute_with(connection, now).map_err(explain)?;
