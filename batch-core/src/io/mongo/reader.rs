@@ -13,6 +13,7 @@ use super::connect;
 use crate::artifact::{ItemReader, Origin, Progress, block_on};
 use crate::{Artifact, Context, Fatal, MalformedRecord, Result, StepContext, ensure};
 
+const PAGE_DOCUMENTS: u32 = 10_000;
 /// A page ends at this size, however few documents it has.
 const PAGE_BYTES: usize = 8 << 20;
 
@@ -49,8 +50,8 @@ pub struct MongoReader<T> {
     /// A query, as a `Document` or in extended JSON.
     #[property(default)]
     filter: Document,
-    /// Documents in a page.
-    #[property(default = 1000)]
+    /// Documents in a page. Default: 10,000.
+    #[property(default = PAGE_DOCUMENTS)]
     page_size: u32,
     source: Option<Collection<RawDocumentBuf>>,
     page: VecDeque<RawDocumentBuf>,
@@ -64,7 +65,17 @@ impl<T> MongoReader<T> {
     pub fn new(url: impl Into<String>, collection: impl Into<String>) -> Self {
         let (url, collection) = (url.into(), collection.into());
         let (filter, source, page, last, item) = Default::default();
-        Self { url, collection, filter, page_size: 1000, source, page, last, bytes: 0, item }
+        Self {
+            url,
+            collection,
+            filter,
+            page_size: PAGE_DOCUMENTS,
+            source,
+            page,
+            last,
+            bytes: 0,
+            item,
+        }
     }
 
     /// Sets the number of documents in a page.

@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 
 use mongodb::Collection;
 use mongodb::bson::oid::ObjectId;
-use mongodb::bson::{self, Bson, Document, RawDocumentBuf, doc};
+use mongodb::bson::raw::{CStr, cstr};
+use mongodb::bson::{self, Bson, Document, RawArrayBuf, RawBsonRef, RawDocumentBuf, doc};
 use serde::Serialize;
 
 use super::connect;
@@ -65,14 +66,19 @@ impl<T> MongoWriter<T> {
     async fn command(
         &self,
         verb: &str,
-        list: &str,
-        statements: &[Document],
+        list: &CStr,
+        statements: &[RawDocumentBuf],
     ) -> Result<Option<(i32, String)>> {
         let target = self.target.as_ref().context("the writer is not open")?;
         let database = target.client().database(&target.namespace().db);
         let concern = bson::serialize_to_bson(&target.write_concern())?;
-        let command = doc! { verb: target.name(), list: statements, "writeConcern": concern };
-        let reply = database.run_command(command).await?;
+        let mut command =
+            RawDocumentBuf::try_from(&doc! { verb: target.name(), "writeConcern": concern })?;
+        command.append(
+            list,
+            RawArrayBuf::from_iter(statements.iter().map(|it| RawBsonRef::Document(it))),
+        );
+        let reply = database.run_raw_command(command).await?;
         if let Ok(unsure) = reply.get_document("writeConcernError") {
             bail!("the write was not confirmed: {}", unsure.get_str("errmsg")?);
         }
@@ -82,54 +88,42 @@ impl<T> MongoWriter<T> {
             .transpose()
     }
 
-    async fn insert(&self, documents: &[Document]) -> Result<()> {
-        let mut failure = self.command("insert", "documents", documents).await?;
+    async fn insert(&self, documents: &[RawDocumentBuf]) -> Result<()> {
+        let mut failure = self.command("insert", cstr!("documents"), documents).await?;
         if let Some((DUPLICATE_KEY, _)) = failure {
             let missing = self.missing(documents).await?;
             failure = if missing.is_empty() {
                 None
             } else {
-                self.command("insert", "documents", &missing).await?
+                self.command("insert", cstr!("documents"), &missing).await?
             };
         }
         failure.map_or(Ok(()), |(_, reason)| Err(self.refusal(reason)))
     }
 
     /// Those that the collection does not have, byte for byte, each once.
-    async fn missing(&self, documents: &[Document]) -> Result<Vec<Document>> {
+    async fn missing(&self, documents: &[RawDocumentBuf]) -> Result<Vec<RawDocumentBuf>> {
         let target = self.target.as_ref().context("the writer is not open")?;
-        let ids: Vec<_> = documents.iter().filter_map(|document| document.get("_id")).collect();
+        let ids = documents.iter().filter_map(|document| document.get("_id").transpose());
+        let ids = ids.map(|id| Bson::try_from(id?)).collect::<Result<Vec<_>, _>>()?;
         let mut cursor = target.find(doc! { "_id": { "$in": ids } }).await?;
         let (mut there, mut missing) = (HashSet::new(), Vec::new());
         while cursor.advance().await? {
             there.insert(cursor.current().as_bytes().to_vec());
         }
         for document in documents {
-            missing.extend(there.insert(document.to_vec()?).then(|| document.clone()));
+            missing.extend(there.insert(document.as_bytes().to_vec()).then(|| document.clone()));
         }
         Ok(missing)
     }
 
-    async fn upsert(&self, statements: &[Document]) -> Result<()> {
-        let failure = self.command("update", "updates", statements).await?;
+    async fn upsert(&self, statements: &[RawDocumentBuf]) -> Result<()> {
+        let failure = self.command("update", cstr!("updates"), statements).await?;
         failure.map_or(Ok(()), |(_, reason)| Err(self.refusal(reason)))
     }
 
-    /// The document to insert, or the statement that upserts it.
-    fn statement(
-        &self,
-        mut document: Document,
-        number: u64,
-        step: &StepContext,
-    ) -> Result<Document> {
-        if self.upsert_by.is_empty() {
-            let id = document.remove("_id").filter(|id| *id != Bson::Null);
-            // The server puts the id first, and `missing` compares bytes.
-            let mut with_id =
-                doc! { "_id": id.unwrap_or_else(|| own_id(step.token(), number).into()) };
-            with_id.extend(document);
-            return Ok(with_id);
-        }
+    /// The statement that upserts a document.
+    fn replacement(&self, mut document: Document) -> Result<RawDocumentBuf> {
         if let Some(operator) = document.keys().find(|name| name.starts_with('$')) {
             return Err(
                 self.refusal(format!("the field `{operator}` would be taken as an operator"))
@@ -145,10 +139,10 @@ impl<T> MongoWriter<T> {
         if document.get("_id") == Some(&Bson::Null) {
             document.remove("_id");
         }
-        Ok(doc! { "q": query, "u": document, "upsert": true })
+        Ok((&doc! { "q": query, "u": document, "upsert": true }).try_into()?)
     }
 
-    async fn send(&self, statements: &[Document]) -> Result<()> {
+    async fn send(&self, statements: &[RawDocumentBuf]) -> Result<()> {
         if self.upsert_by.is_empty() {
             self.insert(statements).await
         } else {
@@ -157,10 +151,24 @@ impl<T> MongoWriter<T> {
     }
 }
 
+/// The server puts the id first, and `missing` compares bytes.
+fn with_id(item: &RawDocumentBuf, make: impl FnOnce() -> ObjectId) -> Result<RawDocumentBuf> {
+    let id = item.get("_id")?.filter(|id| *id != RawBsonRef::Null);
+    let mut document = RawDocumentBuf::new();
+    document.append(cstr!("_id"), id.unwrap_or_else(|| RawBsonRef::ObjectId(make())));
+    for field in item.iter() {
+        let (name, value) = field?;
+        if name.as_str() != "_id" {
+            document.append(name, value);
+        }
+    }
+    Ok(document)
+}
+
 /// Seven bytes for the step and five for the count, so that a step's documents keep their order.
-fn own_id(token: &str, number: u64) -> ObjectId {
+fn own_id(token: md5::Digest, number: u64) -> ObjectId {
     let mut bytes = [0; 12];
-    bytes[..7].copy_from_slice(&md5::compute(token)[..7]);
+    bytes[..7].copy_from_slice(&token[..7]);
     bytes[7..].copy_from_slice(&number.to_be_bytes()[3..]);
     ObjectId::from_bytes(bytes)
 }
@@ -177,7 +185,7 @@ impl<T: Serialize + 'static> ItemWriter for MongoWriter<T> {
     }
 
     fn write(&mut self, items: &[T], step: &StepContext) -> Result<()> {
-        let (mut statements, mut bytes) = (Vec::new(), 0);
+        let (mut statements, mut bytes, prefix) = (Vec::new(), 0, md5::compute(step.token()));
         for (number, item) in (self.written..).zip(items) {
             let raw =
                 bson::serialize_to_raw_document_buf(item).map_err(|error| self.refusal(error))?;
@@ -188,7 +196,10 @@ impl<T: Serialize + 'static> ItemWriter for MongoWriter<T> {
                 block_on(self.send(&std::mem::take(&mut statements)))?;
                 bytes = raw.as_bytes().len();
             }
-            statements.push(self.statement(raw.try_into()?, number, step)?);
+            statements.push(match self.upsert_by.is_empty() {
+                true => with_id(&raw, || own_id(prefix, number))?,
+                false => self.replacement(raw.try_into()?)?,
+            });
         }
         if !statements.is_empty() {
             block_on(self.send(&statements))?;
