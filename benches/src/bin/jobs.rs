@@ -5,41 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use batch_benches::records::{self, Invoice, Order};
+use batch_benches::artifacts::{AddTax, AddTaxInOrder, Watch};
+use batch_benches::records::{Invoice, Order};
 use batch_benches::{INVOICE_LAYOUT, ORDER_LAYOUT};
 use batch_core::prelude::*;
-
-#[item_processor(pure)]
-fn add_tax(order: Order) -> Option<Invoice> {
-    records::invoice(order)
-}
-
-#[item_processor]
-fn add_tax_in_order(order: Order) -> Option<Invoice> {
-    records::invoice(order)
-}
-
-#[derive(Artifact)]
-struct Watch {
-    reads: u64,
-    chunks: u64,
-}
-
-#[listener]
-impl Watch {
-    fn before_read(&mut self) {
-        self.reads += 1;
-    }
-
-    fn after_chunk(&mut self) {
-        self.chunks += 1;
-    }
-
-    fn after_step(&mut self) -> Result<()> {
-        ensure!(self.reads > 0 && self.chunks > 0, "the listener heard nothing");
-        Ok(())
-    }
-}
 
 job! {
     job Json(input: PathBuf, output: PathBuf) {
@@ -93,11 +62,12 @@ job! {
         }
     }
 
-    job NotPure(input: PathBuf, output: PathBuf) {
+    job NotPure(input: PathBuf, output: PathBuf, chunk: Option<usize>) {
         step convert {
             reader: CsvReader<Order> { path: input },
             processor: AddTaxInOrder,
             writer: CsvWriter<Invoice> { path: output },
+            chunk: chunk,
         }
     }
 

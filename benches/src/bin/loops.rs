@@ -4,21 +4,31 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use batch_benches::plain::{files, tables};
+use batch_benches::plain::tables::{self, Sent};
+use batch_benches::plain::{CHUNK, files, sync_more};
 use batch_benches::records::{Invoice, invoice};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [kind, input, output] = &arguments[..] else { bail!("usage: loops KIND INPUT OUTPUT") };
+    let load = |sent| tables::write(output, sent, |put| invoices(input, put));
     match kind.as_str() {
         "convert" => convert(input, output),
-        "load" => tables::write(output, |put| invoices(input, put)),
+        "hundreds" => {
+            CHUNK.get_or_init(|| 100);
+            convert(input, output)
+        }
+        "load" => load(Sent::Fastest),
+        "insert" => load(Sent::Inserts),
+        "upsert" => load(Sent::Upserts),
+        "insert-singly" => load(Sent::Singly),
         "export" => files::write_csv(output, |put| tables::read(input, put)),
         "by-file" => by_file(input, output),
         "cells" => cells(input, output),
         "lines" => lines(input, output),
         _ => bail!("no loop is called {kind}"),
-    }
+    }?;
+    sync_more()
 }
 
 fn invoices(input: &str, mut put: impl FnMut(Invoice) -> Result<()>) -> Result<()> {

@@ -29,8 +29,8 @@ diesel::table! {
 /// Derives diesel's traits for a type that is declared elsewhere.
 #[derive(Insertable, Queryable)]
 #[diesel(table_name = invoices, treat_none_as_default_value = false)]
-struct Row {
-    id: i64,
+pub struct Row {
+    pub id: i64,
     customer: String,
     email: String,
     country: String,
@@ -46,6 +46,30 @@ macro_rules! convert {
             $value;
         $to { id, customer, email, country, amount_cents, created_at, note, tax_cents }
     }};
+}
+
+impl From<Invoice> for Row {
+    fn from(invoice: Invoice) -> Self {
+        convert!(invoice, Invoice => Row)
+    }
+}
+
+impl From<Row> for Invoice {
+    fn from(row: Row) -> Self {
+        convert!(row, Row => Invoice)
+    }
+}
+
+/// How rows are sent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sent {
+    /// By binary COPY on PostgreSQL, and by multi-row inserts elsewhere.
+    Fastest,
+    Inserts,
+    /// Only on PostgreSQL.
+    Upserts,
+    /// By a prepared statement each.
+    Singly,
 }
 
 pub fn is_database(place: &str) -> bool {
@@ -89,22 +113,26 @@ pub fn read(url: &str, put: Put<Invoice>) -> Result<()> {
         };
         let Some(row) = rows.last() else { return Ok(()) };
         last = row.id;
-        rows.into_iter().try_for_each(|row| put(&convert!(row, Row => Invoice)))?;
+        rows.into_iter().try_for_each(|row| put(&row.into()))?;
     }
 }
 
-/// Loads by binary COPY on PostgreSQL, and by multi-row inserts elsewhere.
 pub fn write(
     url: &str,
+    sent: Sent,
     source: impl FnOnce(&mut dyn FnMut(Invoice) -> Result<()>) -> Result<()>,
 ) -> Result<()> {
     let (mut connection, mut rows, mut beat) = (connect(url)?, Vec::new(), Beat::default());
-    let size = if matches!(connection, Any::Postgres(_)) { PAGE } else { INSERT };
+    let size = match (sent, &connection) {
+        (Sent::Singly, _) => 1,
+        (Sent::Fastest, Any::Postgres(_)) => PAGE,
+        _ => INSERT,
+    };
     connection.batch_execute("BEGIN")?;
     source(&mut |invoice| {
-        rows.push(convert!(invoice, Invoice => Row));
+        rows.push(invoice.into());
         if rows.len() == size {
-            insert(&mut connection, &mut rows)?;
+            insert(&mut connection, sent, &mut rows)?;
         }
         if beat.is_due() {
             connection.batch_execute("COMMIT; BEGIN")?;
@@ -112,19 +140,30 @@ pub fn write(
         }
         Ok(())
     })?;
-    insert(&mut connection, &mut rows)?;
+    insert(&mut connection, sent, &mut rows)?;
     Ok(connection.batch_execute("COMMIT")?)
 }
 
-fn insert(connection: &mut Any, rows: &mut Vec<Row>) -> Result<()> {
-    let insert = diesel::insert_into(invoices::table).values(&*rows);
-    match connection {
-        Any::Sqlite(connection) => insert.execute(connection)?,
-        Any::Mysql(connection) => insert.execute(connection)?,
-        Any::Postgres(connection) => {
-            let copy = diesel::copy_from(invoices::table).from_insertable(&*rows);
+fn insert(connection: &mut Any, sent: Sent, rows: &mut Vec<Row>) -> Result<()> {
+    let insert = diesel::insert_into(invoices::table);
+    match (connection, sent, &rows[..]) {
+        (_, _, []) => 0,
+        (Any::Sqlite(connection), _, rows) => insert.values(rows).execute(connection)?,
+        (Any::Mysql(connection), _, rows) => insert.values(rows).execute(connection)?,
+        (Any::Postgres(connection), Sent::Fastest, rows) => {
+            let copy = diesel::copy_from(invoices::table).from_insertable(rows);
             diesel::ExecuteCopyFromDsl::execute(copy, connection)?
         }
+        (Any::Postgres(connection), Sent::Upserts, rows) => {
+            use invoices::*;
+            macro_rules! replaced {
+                ($($column:ident)*) => { ($($column.eq(diesel::upsert::excluded($column))),*) };
+            }
+            let others = replaced!(customer email country amount_cents created_at note tax_cents);
+            insert.values(rows).on_conflict(id).do_update().set(others).execute(connection)?
+        }
+        (Any::Postgres(connection), _, [row]) => insert.values(row).execute(connection)?,
+        (Any::Postgres(connection), _, rows) => insert.values(rows).execute(connection)?,
     };
     rows.clear();
     Ok(())

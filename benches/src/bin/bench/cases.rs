@@ -15,8 +15,6 @@ const CONVERT: &str = "loops convert {in} {out}";
 pub enum Table {
     Peer,
     Wide,
-    /// The rows of `Wide` again, on 100 records.
-    Small,
     Other,
 }
 
@@ -25,6 +23,7 @@ pub enum Database {
     Sqlite,
     Postgres,
     Mysql,
+    Mongo,
 }
 
 /// What a run must leave behind.
@@ -104,18 +103,33 @@ impl Case {
         Self { target, ..self }
     }
 
+    /// The same job, as XML.
+    fn imported(mut self) -> Self {
+        let program = self.commands[0].find(' ').unwrap_or_default();
+        self.commands[0].replace_range(..program, "twins");
+        self
+    }
+
     fn under(self, table: Table, prefix: &str) -> Self {
         Self { table, name: format!("{prefix}/{}", self.name), ..self }
     }
 }
 
 pub fn all() -> Vec<Case> {
-    let small = wide().into_iter().filter(|case| !matches!(case.input, Some((Split, _))));
     (peer().into_iter().map(|case| case.under(Table::Peer, "peer")))
         .chain(other().into_iter().map(|case| case.under(Table::Other, "other")))
-        .chain(wide().into_iter().map(|case| case.under(Table::Wide, "wide")))
-        .chain(small.map(|case| case.rows(100).under(Table::Small, "small")))
+        .chain(files().into_iter().chain(stores()).flat_map(ways))
         .collect()
+}
+
+/// The prefixes of a wide case's names: large and small, each in `job!` and in XML.
+pub const WAYS: [&str; 4] = ["large", "large-xml", "small", "small-xml"];
+
+fn ways(case: Case) -> impl Iterator<Item = Case> {
+    let twin = |case: Case| (!case.name.starts_with("typed")).then(|| case.imported());
+    let small = Some(case.clone().rows(100)).filter(|it| !matches!(it.input, Some((Split, _))));
+    let cases = [Some(case.clone()), twin(case), small.clone(), small.and_then(twin)];
+    cases.into_iter().zip(WAYS).filter_map(|(case, way)| Some(case?.under(Table::Wide, way)))
 }
 
 /// The peer's last argument is its chunk size.
@@ -147,7 +161,7 @@ fn peer() -> Vec<Case> {
     ]
 }
 
-fn wide() -> Vec<Case> {
+fn files() -> Vec<Case> {
     let orders =
         |name, title, more: &str| Case::new(name, title, &[&format!("{TO_CSV} {more}"), CONVERT]);
     let job = |name: &str, title, plain: &str| {
@@ -159,10 +173,9 @@ fn wide() -> Vec<Case> {
             .reads(shape, &output["out.".len()..])
             .does(Work::Convert(output))
     };
-    let export = |name, title, database| {
-        Case::new(name, title, &[EXPORT, "loops export {db} {out}"]).does(Work::Export(database))
-    };
     let glob = ["jobs run glob input={in}/*.csv output={out}", CONVERT];
+    let hundreds =
+        ["jobs run not-pure input={in} output={out} chunk=100", "loops hundreds {in} {out}"];
     let by_file =
         ["orders run orders-by-file input={in}/*.csv output={out}", "loops by-file {in} {out}"];
     vec![
@@ -191,12 +204,42 @@ fn wide() -> Vec<Case> {
             .rows(ROWS / 10)
             .does(Work::Convert("out.d")),
         job("not-pure", "A processor that is not `pure`", "convert"),
+        Case::new("hundreds", "The same, in chunks of 100", &hundreds).rows(ROWS / 10),
         job("listeners", "A listener on items and chunks", "convert"),
-        Case::new("to-mysql", "CSV to MariaDB", &[LOAD, "loops load {in} {db}"])
-            .does(Work::Load(Database::Mysql))
-            .rows(ROWS / 2),
-        export("from-mysql", "MariaDB to CSV", Database::Mysql).rows(ROWS / 2),
-        export("from-sqlite", "SQLite to CSV", Database::Sqlite),
+    ]
+}
+
+fn stores() -> Vec<Case> {
+    use Database::{Mongo, Mysql, Postgres, Sqlite};
+    let load = |name, title, database, ours: &str, plain: &str| {
+        let case = Case::new(name, title, &[ours, &format!("{plain} {{in}} {{db}}")]);
+        case.does(Work::Load(database)).rows(ROWS / 10)
+    };
+    let export = |name, title, database, ours: &str| {
+        let plain = if database == Mongo { "documents" } else { "loops" };
+        let case = Case::new(name, title, &[ours, &format!("{plain} export {{db}} {{out}}")]);
+        case.does(Work::Export(database)).rows(ROWS / 4)
+    };
+    let to_postgres = |name, title, plain| {
+        let ours = format!("stores --db {{db}} run {name} input={{in}}");
+        load(name, title, Postgres, &ours, &format!("loops {plain}"))
+    };
+    let from_postgres = |name, title| {
+        export(name, title, Postgres, &format!("stores --db {{db}} run {name} output={{out}}"))
+    };
+    let to_mongo = "stores run to-mongo input={in} url={db}";
+    let from_mongo = "stores run from-mongo url={db} output={out}";
+    vec![
+        load("to-mysql", "CSV to MariaDB", Mysql, LOAD, "loops load").rows(ROWS / 4),
+        export("from-mysql", "MariaDB to CSV", Mysql, EXPORT),
+        export("from-sqlite", "SQLite to CSV", Sqlite, EXPORT).rows(ROWS / 2),
+        to_postgres("upsert", "Upserts into PostgreSQL", "upsert"),
+        to_postgres("statements", "`SqlWriter`, the same", "insert-singly").rows(ROWS / 100),
+        to_postgres("typed-load", "`InsertWriter`, the same", "insert"),
+        from_postgres("cursor", "`CursorReader`, from PostgreSQL"),
+        from_postgres("typed-export", "`DieselReader`, the same"),
+        load("to-mongo", "CSV to MongoDB", Mongo, to_mongo, "documents load"),
+        export("from-mongo", "MongoDB to CSV", Mongo, from_mongo),
     ]
 }
 
@@ -218,8 +261,7 @@ fn other() -> Vec<Case> {
     };
     let busy = ["jobs run busy partitions=2 each={half}", "jobs run busy partitions=1 each={rows}"];
     let calls = ["jobs run calls concurrency=50", "jobs run calls concurrency=1"];
-    let imported = [&*TO_CSV.replacen("orders", "imported", 1), &format!("{TO_CSV} chunk=1000")]
-        .map(String::from);
+    let thousands = format!("{TO_CSV} chunk=1000");
     vec![
         run("batchlet", "A process that runs one batchlet", &["jobs run nothing"])
             .aims(Target::Millis(25.0)),
@@ -244,7 +286,8 @@ fn other() -> Vec<Case> {
             .aims(Target::Faster(1.8)),
         run("concurrency", "200 calls of 10 ms, 50 at a time against 1", &calls)
             .aims(Target::Faster(30.0)),
-        Case::new("imported", "Imported XML, against `job!`", &[&imported[0], &imported[1]])
+        Case::new("imported", "Imported XML, against `job!`", &[&thousands, &thousands])
+            .imported()
             .aims(Target::Within(1.05)),
         run("fire", "From a schedule's time to its batchlet", &["clock fire"])
             .does(Work::Report)

@@ -6,6 +6,8 @@ mod data;
 mod measure;
 mod report;
 mod servers;
+mod syncs;
+mod trial;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,7 +26,7 @@ const HERE: &str = env!("CARGO_MANIFEST_DIR");
 /// Makes the data, runs each program in turn, checks every output and prints the tables.
 #[derive(Parser)]
 struct Options {
-    /// Run only the cases whose name contains one of these, such as `peer/` or `wide/xml`.
+    /// Run only the cases whose name contains one of these, such as `peer/` or `large/xml`.
     filters: Vec<String>,
     /// Multiply the count of rows by this.
     #[arg(long, default_value_t = 1.0)]
@@ -49,7 +51,7 @@ fn main() -> Result<()> {
     let names: Vec<_> = all.iter().map(|case| &*case.name).collect();
     ensure!(all.iter().any(|case| is_chosen(&case)), "the cases are: {}", names.join(", "));
     if !options.no_build {
-        build(".", "-p batch-benches -p batch-examples -p batch-imported-example")?;
+        build(".", "-p batch-benches -p batch-examples --features batch-benches/mongodb")?;
         build("peer", "")?;
     }
 

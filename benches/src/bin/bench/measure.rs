@@ -1,21 +1,21 @@
-//! Runs a case's commands in turn, as whole processes, and checks what each leaves behind.
+//! Runs a case's commands in turn, as whole processes.
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use batch_benches::plain::tables;
 use diesel::connection::SimpleConnection;
 use serde::{Deserialize, Serialize};
 
-use crate::cases::{Case, Database, Work};
-use crate::data::{Data, checksum_of_invoices, checksum_of_text};
+use crate::cases::{Case, Database, Table, Target, Work};
+use crate::data::Data;
 use crate::servers::Servers;
+use crate::trial::Trial;
 use crate::{HERE, succeed};
 
-/// A case this quick is noisy, and is run five times as often.
+/// A case this quick is noisy, and is run three times as often.
 const QUICK_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -49,69 +49,37 @@ impl Bench {
             return Ok(None);
         }
         let database = match case.work {
-            Work::Load(Database::Postgres) | Work::Export(Database::Postgres) => {
-                self.servers.url("postgres")?
-            }
-            Work::Load(Database::Mysql) | Work::Export(Database::Mysql) => {
-                self.servers.url("mysql")?
-            }
-            Work::Export(_) => self.path("export.db"),
+            Work::Load(Database::Sqlite) => self.path("run/batch.db"),
+            Work::Export(Database::Sqlite) => self.path("export.db"),
+            Work::Load(server) | Work::Export(server) => self.servers.url(server)?,
             _ => self.path("run/batch.db"),
         };
-        let output = match case.work {
-            Work::Convert(name) => self.path(&format!("run/{name}")),
-            Work::Load(_) => database.clone(),
-            _ => self.path("run/out.csv"),
-        };
-        let expected = match case.work {
-            Work::Copy => Some(checksum_of_text(&input)?),
-            _ => data.map(Data::expected).transpose()?,
-        };
-        if let Work::Export(_) = case.work {
-            self.clear(Some(&database))?;
-            tables::create(&database)?;
-            self.run(&["loops", "load", &input, &database])?;
-            settle(&database)?;
-        }
-
+        let trial = Trial::new(self, case.work, database, data, &input)?;
         let (all, half) = (rows.to_string(), (rows / 2).to_string());
-        let places = [("{in}", &input), ("{out}", &output), ("{db}", &database)];
+        let places = [("{in}", &input), ("{out}", &trial.output), ("{db}", &trial.database)];
         let values = [("{million}", &million), ("{rows}", &all), ("{half}", &half)];
         let fill = |word: &str| {
             let all = places.iter().chain(&values);
             all.fold(word.to_owned(), |word, (name, value)| word.replace(name, value))
         };
-        let once = |command: &String| {
-            self.clear((case.work != Work::FirstRun).then_some(&database))?;
-            if let Work::Load(_) = case.work {
-                tables::create(&database)?;
-                settle(&database)?;
-            }
-            let mut words: Vec<_> = command.split_whitespace().map(fill).collect();
-            if command.contains("{db} run") {
-                // A server's repository remembers the earlier rounds.
-                words.push("--new".into());
-            }
-            succeed(Command::new("sync").arg("-f").arg(&self.folder))?;
-            let (mut sample, printed) = self.run(&words)?;
-            if case.work == Work::Report {
-                sample.seconds = printed.trim().parse()?;
-            }
-            if let Some(expected) = expected {
-                ensure!(
-                    checksum_of_invoices(&output)? == expected,
-                    "`{command}` wrote wrong output"
-                );
-            }
-            Ok(sample)
+        let words = |command: &String| {
+            // A server's repository remembers the earlier rounds.
+            let afresh = command.contains("{db} run").then(|| "--new".to_owned());
+            command.split_whitespace().map(fill).chain(afresh).collect::<Vec<_>>()
+        };
+        let commands: Vec<_> = case.commands.iter().map(words).collect();
+        let more_syncs = match case.table {
+            Table::Wide => Some(trial.syncs(&commands[0])? - trial.syncs(&commands[1])?),
+            _ => None,
         };
 
         let mut rounds: Vec<Vec<Sample>> = Vec::new();
-        let mut wanted = runs;
+        let mut wanted = if matches!(case.target, Target::Memory(_)) { 1 } else { runs };
         while rounds.len() < wanted {
-            let round = case.commands.iter().map(once).collect::<Result<Vec<_>>>()?;
+            let round = commands.iter().map(|words| trial.time(words, more_syncs));
+            let round = round.collect::<Result<Vec<_>>>()?;
             if case.work != Work::Report && round.iter().all(|one| one.seconds < QUICK_SECONDS) {
-                wanted = runs * 5;
+                wanted = runs * 3;
             }
             rounds.push(round);
         }
@@ -119,12 +87,12 @@ impl Bench {
         Ok(Some(Measured { rows, samples: (0..case.commands.len()).map(of_command).collect() }))
     }
 
-    fn path(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> String {
         self.folder.join(name).display().to_string()
     }
 
     /// Empties the folder that commands run in, and puts one execution in a repository.
-    fn clear(&self, repository: Option<&String>) -> Result<()> {
+    pub fn clear(&self, repository: Option<&String>) -> Result<()> {
         let folder = self.folder.join("run");
         if folder.exists() {
             fs::remove_dir_all(&folder)?;
@@ -146,32 +114,25 @@ impl Bench {
         Ok(path)
     }
 
-    fn run(&self, words: &[impl AsRef<str>]) -> Result<(Sample, String)> {
+    pub fn run(&self, words: &[impl AsRef<str>]) -> Result<String> {
+        succeed(&mut self.command(&[], words)?)
+    }
+
+    /// One of our programs with its arguments, run by the program in `under`.
+    pub fn command(&self, under: &[&str], words: &[impl AsRef<str>]) -> Result<Command> {
         let (program, arguments) = words.split_first().context("the command is empty")?;
         let program = match program.as_ref() {
             "peer" => format!("{HERE}/peer/target/release/peer"),
             ours => format!("{HERE}/target/release/{ours}"),
         };
-        let mut command = Command::new("time");
-        command.args(["-f", "%M", "-o", ".kilobytes", &program]);
-        command.args(arguments.iter().map(AsRef::as_ref)).current_dir(self.folder.join("run"));
+        let all: Vec<&str> = (under.iter().copied().chain([&*program]))
+            .chain(arguments.iter().map(AsRef::as_ref))
+            .collect();
+        let mut command = Command::new(all[0]);
+        command.args(&all[1..]).current_dir(self.folder.join("run"));
         command.env_remove("RUST_BACKTRACE").env_remove("BATCH_DATABASE_URL");
-        let began = Instant::now();
-        let printed = succeed(&mut command)?;
-        let seconds = began.elapsed().as_secs_f64();
-        let kilobytes: f64 = fs::read_to_string(self.path("run/.kilobytes"))?.trim().parse()?;
-        Ok((Sample { seconds, megabytes: kilobytes * 1024.0 / 1e6 }, printed))
+        Ok(command)
     }
-}
-
-/// Keeps PostgreSQL's background work for one run out of the next.
-fn settle(url: &str) -> Result<()> {
-    if url.starts_with("postgres:") {
-        let mut connection = tables::connect(url)?;
-        connection.batch_execute("VACUUM ANALYZE invoices")?;
-        connection.batch_execute("CHECKPOINT")?;
-    }
-    Ok(())
 }
 
 fn summary(mut samples: Vec<Sample>) -> Sample {

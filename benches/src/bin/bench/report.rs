@@ -1,30 +1,47 @@
 //! The results as Markdown tables.
 
-use crate::cases::{Case, Table, Target};
+use crate::cases::{Case, Table, Target, WAYS};
 use crate::measure::{Measured, Sample};
 
 pub type Row<'a> = (&'a Case, &'a Measured);
 
 /// Each table, with its name in the docs page.
-pub const TABLES: [(Table, &str); 4] = [
-    (Table::Peer, "peer"),
-    (Table::Other, "other"),
-    (Table::Wide, "wide"),
-    (Table::Small, "small"),
-];
+pub const TABLES: [(Table, &str); 3] =
+    [(Table::Peer, "peer"), (Table::Other, "other"), (Table::Wide, "wide")];
 
 pub fn table(table: Table, rows: &[Row]) -> String {
-    let head = match table {
-        Table::Peer => {
-            "Workload|Rows|batch|spring-batch-rs|Plain loop|Against spring-batch-rs|Target|Memory"
-        }
-        Table::Wide | Table::Small => "Case|Rows|batch|Plain loop|Against the loop|Target|Memory",
-        Table::Other => "Figure|Measured|Target",
+    let rows: Vec<Row> = rows.iter().copied().filter(|(case, _)| case.table == table).collect();
+    let (head, lines): (_, Vec<_>) = match table {
+        Table::Peer => (
+            "Workload|Rows|batch|spring-batch-rs|Plain loop|Against spring-batch-rs|Target|Memory",
+            rows.iter().copied().map(cells).collect(),
+        ),
+        Table::Other => ("Figure|Measured|Target", rows.iter().copied().map(cells).collect()),
+        Table::Wide => (
+            "Case|Rows|Memory|`job!`|XML|100 rows, `job!`|100 rows, XML",
+            rows.chunk_by(|(a, _), (b, _)| a.title == b.title).map(wide_cells).collect(),
+        ),
     };
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let rule = format!("|---|{}\n", "---:|".repeat(head.matches('|').count()));
-    let rows = rows.iter().filter(|(case, _)| case.table == table).map(|row| line(cells(*row)));
-    line(head.split('|').map(String::from).collect()) + &rule + &rows.collect::<String>()
+    line(head.split('|').map(String::from).collect())
+        + &rule
+        + &lines.into_iter().map(line).collect::<String>()
+}
+
+/// One case, in each way that it was run.
+fn wide_cells(ways: &[Row]) -> Vec<String> {
+    let (case, first) = ways[0];
+    let memory = format!("{:.0} MB", first.samples[0].megabytes);
+    let cell = |way: &str| {
+        let (case, measured) =
+            ways.iter().find(|(it, _)| it.name.split('/').next() == Some(way))?;
+        let (ours, plain) = (&measured.samples[0], &measured.samples[1]);
+        let mark = if judge(case.target, measured).1.contains("missed") { "**" } else { "" };
+        Some(format!("{}, {mark}{:.2}×{mark}", time(ours), ours.seconds / plain.seconds))
+    };
+    let figures = WAYS.map(|way| cell(way).unwrap_or_default());
+    [case.title.to_owned(), grouped(first.rows), memory].into_iter().chain(figures).collect()
 }
 
 pub fn cells((case, measured): Row) -> Vec<String> {

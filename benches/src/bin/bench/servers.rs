@@ -4,18 +4,24 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::cases::Database;
 use crate::{HERE, succeed};
 
 #[derive(Default)]
 pub struct Servers(Vec<(&'static str, String)>);
 
 impl Servers {
-    pub fn url(&mut self, server: &'static str) -> Result<String> {
+    pub fn url(&mut self, server: Database) -> Result<String> {
+        let (server, path) = match server {
+            Database::Mongo => ("mongodb", "/bench"),
+            Database::Mysql => ("mysql", ""),
+            _ => ("postgres", ""),
+        };
         if let Some((_, url)) = self.0.iter().find(|(name, _)| *name == server) {
             return Ok(url.clone());
         }
         let export = script("start", server)?;
-        let url = export.trim().split_once('=').context("no URL was printed")?.1.to_owned();
+        let url = export.trim().split_once('=').context("no URL was printed")?.1.to_owned() + path;
         self.0.push((server, url.clone()));
         Ok(url)
     }
