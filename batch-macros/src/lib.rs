@@ -2,6 +2,8 @@
 //!
 //! They are thin: the rules of a job live in `batch-model`, and behaviour in `batch-core`.
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
+// The examples need batch-core, so the workspace's tests run them.
+#![cfg(not(doctest))]
 
 mod class;
 mod derive;
