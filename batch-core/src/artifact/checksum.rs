@@ -12,8 +12,11 @@ pub(crate) struct Checksum(u64);
 impl Checksum {
     #[inline]
     pub(crate) fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
-        // A value that refuses to be serialized counts as far as it got.
-        let _ = self.walk(value);
+        let before = self.0;
+        // A value that refuses to be serialized may stop in a map, which has set the rest aside.
+        if self.walk(value).is_err() {
+            self.word(before);
+        }
     }
 
     /// Half of the bits, from which a single value cannot be worked out.
@@ -26,6 +29,12 @@ impl Visit for Checksum {
     #[inline]
     fn word(&mut self, word: u64) {
         self.0 = (self.0 ^ !word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    }
+
+    fn take(&mut self) -> u64 {
+        // `word` is nearly linear, so unmixed digests would add up alike when two values swap.
+        let mix = |it: u64| (it ^ it >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        mix(mix(std::mem::take(&mut self.0)))
     }
 
     fn float(&mut self, number: f64) -> serde_json::Result<()> {

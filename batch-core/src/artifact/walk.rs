@@ -21,6 +21,11 @@ pub(super) trait Visit: Sized {
 
     fn text<T: Display + ?Sized>(&mut self, _text: &T) {}
 
+    /// Gives a digest of the parts so far, and begins anew.
+    fn take(&mut self) -> u64 {
+        0
+    }
+
     #[inline]
     fn walk<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         value.serialize(Walk(self))
@@ -40,7 +45,7 @@ macro_rules! leaves {
     )*};
 }
 
-/// Methods that begin a list, a map or a struct.
+/// Methods that begin a list or a struct.
 macro_rules! openings {
     ($($name:ident($($argument:tt: $type:ty),*) => $mark:expr;)*) => {$(
         #[inline]
@@ -51,14 +56,14 @@ macro_rules! openings {
     )*};
 }
 
-impl<V: Visit> ser::Serializer for Walk<'_, V> {
+impl<'a, V: Visit> ser::Serializer for Walk<'a, V> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
     type SerializeTuple = Self;
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
-    type SerializeMap = Self;
+    type SerializeMap = Map<'a, V>;
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
@@ -85,12 +90,15 @@ impl<V: Visit> ser::Serializer for Walk<'_, V> {
 
     openings! {
         serialize_seq(_: Option<usize>) => 0;
-        serialize_map(_: Option<usize>) => 0;
         serialize_tuple(_: usize) => 0;
         serialize_tuple_struct(_: Name, _: usize) => 0;
         serialize_struct(_: Name, _: usize) => 0;
         serialize_tuple_variant(_: Name, variant: u32, _: Name, _: usize) => variant.into();
         serialize_struct_variant(_: Name, variant: u32, _: Name, _: usize) => variant.into();
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Map<'a, V>> {
+        Ok(Map { before: self.0.take(), sum: 0, visit: self.0 })
     }
 
     fn serialize_f64(self, number: f64) -> Result<()> {
@@ -127,16 +135,44 @@ impl<V: Visit> ser::Serializer for Walk<'_, V> {
     }
 }
 
+/// Adds up the digests of a map's entries, since a `HashMap` gives them in any order.
+struct Map<'a, V> {
+    visit: &'a mut V,
+    before: u64,
+    sum: u64,
+}
+
+impl<V: Visit> ser::SerializeMap for Map<'_, V> {
+    type Ok = ();
+    type Error = Error;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        self.visit.walk(key)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.visit.walk(value)?;
+        self.sum = self.sum.wrapping_add(self.visit.take());
+        Ok(())
+    }
+
+    fn end(self) -> Result<()> {
+        self.visit.word(self.before);
+        self.visit.word(self.sum);
+        Ok(())
+    }
+}
+
 macro_rules! compounds {
-    ($($kind:ident: $($name:ident($($field:ident)?)),+;)*) => {$(
+    ($($kind:ident: $name:ident($($field:ident)?);)*) => {$(
         impl<V: Visit> ser::$kind for Walk<'_, V> {
             type Ok = ();
             type Error = Error;
 
-            $(fn $name<T: Serialize + ?Sized>(&mut self, $($field: Name,)? value: &T) -> Result<()> {
+            fn $name<T: Serialize + ?Sized>(&mut self, $($field: Name,)? value: &T) -> Result<()> {
                 $(self.0.field($field);)?
                 self.0.walk(value)
-            })+
+            }
 
             fn end(self) -> Result<()> {
                 self.0.word(u64::MAX);
@@ -151,7 +187,6 @@ compounds! {
     SerializeTuple: serialize_element();
     SerializeTupleStruct: serialize_field();
     SerializeTupleVariant: serialize_field();
-    SerializeMap: serialize_key(), serialize_value();
     SerializeStruct: serialize_field(field);
     SerializeStructVariant: serialize_field(field);
 }

@@ -1,11 +1,16 @@
 //! The state of a reader that is a function returning an iterator.
 
+use std::iter::Peekable;
+
 use anyhow::{bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::artifact::{Checksum, Progress};
 use crate::text::AFRESH;
+
+/// How many failed entries a checkpoint lists.
+const MOST_FAILED: usize = 1000;
 
 #[diagnostic::on_unimplemented(
     message = "a restart could not tell whether this reader gives the same `{Self}`s again",
@@ -22,6 +27,7 @@ pub struct Counted<T> {
     entries: Option<Box<dyn Entries<T>>>,
     taken: u64,
     checksum: Checksum,
+    failed: Vec<u64>,
     length: Option<u64>,
 }
 
@@ -31,6 +37,9 @@ pub struct Taken {
     /// Entries, good or bad.
     count: u64,
     checksum: u32,
+    /// The indexes of bad entries. The checksum leaves them out, as they may be good next time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    failed: Vec<u64>,
     /// How many the iterator had at first, if it could tell.
     length: Option<u64>,
 }
@@ -42,10 +51,10 @@ trait Entries<T> {
 
 impl<T: Serialize, I: Iterator<Item = Result<T>>> Entries<T> for I {
     fn take_one(&mut self, checksum: &mut Checksum) -> Option<Result<T>> {
-        self.next().inspect(|entry| match entry {
-            Ok(item) => checksum.add(item),
-            // An error's text may differ from run to run.
-            Err(_) => checksum.add("error"),
+        self.next().inspect(|entry| {
+            if let Ok(item) = entry {
+                checksum.add(item);
+            }
         })
     }
 
@@ -56,7 +65,13 @@ impl<T: Serialize, I: Iterator<Item = Result<T>>> Entries<T> for I {
 
 impl<T> Default for Counted<T> {
     fn default() -> Self {
-        Self { entries: None, taken: 0, checksum: Checksum::default(), length: None }
+        Self {
+            entries: None,
+            taken: 0,
+            checksum: Checksum::default(),
+            failed: Vec::new(),
+            length: None,
+        }
     }
 }
 
@@ -70,13 +85,41 @@ impl<T> Counted<T> {
     {
         let (fewest, most) = entries.size_hint();
         let length = (most == Some(fewest)).then_some(fewest as u64);
-        let mut counted = Self { entries: Some(Box::new(entries)), length, ..Self::default() };
-        from.map_or(Ok(()), |from| counted.pass_over(&from)).map(|()| counted)
+        let mut counted = Self { length, ..Self::default() };
+        let Some(from) = from else {
+            return Ok(Self { entries: Some(Box::new(entries)), ..counted });
+        };
+        let mut entries = entries.peekable();
+        counted.pass_over(&mut entries, &from)?;
+        Ok(Self { entries: Some(Box::new(entries)), ..counted })
     }
 
-    fn pass_over(&mut self, from: &Taken) -> Result<()> {
-        let count = from.count;
-        while self.taken < count && self.read().transpose().is_some() {}
+    fn pass_over(
+        &mut self,
+        entries: &mut Peekable<impl Iterator<Item = Result<T>>>,
+        from: &Taken,
+    ) -> Result<()>
+    where
+        T: Serialize,
+    {
+        let mut count = from.count;
+        while self.taken < count
+            && let Some(entry) = entries.peek()
+        {
+            // The entries from here on that were bad, if this one was.
+            let failed = from.failed.binary_search(&self.taken).map(|at| from.failed.len() - at);
+            match (entry, failed) {
+                // No later item shows that this is the skipped one and not the next, so it is read.
+                (Ok(_), Ok(failed)) if self.taken + failed as u64 == count => {
+                    count = self.taken;
+                    break;
+                }
+                (Ok(item), Err(_)) => self.checksum.add(item),
+                _ => self.note_failure(),
+            }
+            entries.next();
+            self.taken += 1;
+        }
         let found = self.taken;
         ensure!(
             found == count,
@@ -99,13 +142,27 @@ impl<T> Counted<T> {
         Ok(())
     }
 
+    #[cold]
+    fn note_failure(&mut self) {
+        if self.failed.len() < MOST_FAILED {
+            self.failed.push(self.taken);
+        } else {
+            // An error's text may differ from run to run.
+            self.checksum.add("error");
+        }
+    }
+
     pub fn checkpoint(&self) -> Taken {
-        Taken { count: self.taken, checksum: self.checksum.value(), length: self.length }
+        let (checksum, failed) = (self.checksum.value(), self.failed.clone());
+        Taken { count: self.taken, checksum, failed, length: self.length }
     }
 
     #[inline]
     pub fn read(&mut self) -> Result<Option<T>> {
         let entry = self.entries.as_mut().and_then(|all| all.take_one(&mut self.checksum));
+        if let Some(Err(_)) = entry {
+            self.note_failure();
+        }
         entry.inspect(|_| self.taken += 1).transpose()
     }
 
@@ -129,4 +186,30 @@ pub fn iterate<S: futures_core::Stream>(stream: S) -> Result<impl Iterator<Item 
     let next =
         move || runtime.block_on(std::future::poll_fn(|task| stream.as_mut().poll_next(task)));
     Ok(std::iter::from_fn(next).fuse())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What is read from `now`, once all of `before` has been committed. A `!` is a bad entry.
+    fn rest(before: &'static str, now: &'static str) -> Result<String> {
+        let entries = |text: &'static str| {
+            text.chars().map(|c| if c == '!' { Err(anyhow::anyhow!("bad")) } else { Ok(c) })
+        };
+        let mut first = Counted::resume(entries(before), None)?;
+        while first.read().transpose().is_some() {}
+        let mut second = Counted::resume(entries(now), Some(first.checkpoint()))?;
+        std::iter::from_fn(|| second.read().transpose()).collect()
+    }
+
+    #[test]
+    fn a_skipped_entry_may_be_good_at_a_restart_and_none_is_lost() {
+        assert_eq!(rest("a!c", "a!cde").unwrap(), "de");
+        assert_eq!(rest("a!c", "abcde").unwrap(), "de");
+        assert_eq!(rest("ab!", "ab!de").unwrap(), "de");
+        assert_eq!(rest("ab!", "abdef").unwrap(), "def");
+        assert!(rest("a!c", "acdef").is_err());
+        assert!(rest("abc", "a!cde").is_err());
+    }
 }

@@ -27,8 +27,10 @@ pub(super) struct Prepared {
     /// Its identity by the text of those.
     pub(super) written: Identity,
     places: Places,
-    /// Its identity by where its paths lead, if it has any.
-    placed: Option<Identity>,
+    /// Its identities by where its paths lead, if it has any: resolved, then unresolved.
+    placed: Vec<Identity>,
+    /// Whether a restart has given again every path that goes through a link.
+    confirms_links: bool,
     redo: BTreeSet<String>,
     permit: Permit,
     workers: Option<Arc<dyn Workers>>,
@@ -76,7 +78,7 @@ impl Operator {
                 }
                 (Some(last), None) if launch.mode == Mode::IfNoneToResume => {
                     if identity.has_parameters() {
-                        let is_same = prepared.placed.as_ref() == Some(identity);
+                        let is_same = prepared.placed.contains(identity);
                         return match prepared.places.doubt(last.id, |_| is_same) {
                             Some(doubt) => Ok(Err(prepared.refusal(&last).unwrap_or(doubt))),
                             None => prepared.resume(launching, &last),
@@ -146,7 +148,7 @@ impl Operator {
         let workers = None;
         let places = Places::new(&bound.paths, self.database());
         let (written, placed) =
-            (Identity::new(job.name, &masked), places.identity(job.name, &masked));
+            (Identity::new(job.name, &masked), places.identities(job.name, &masked));
         Ok(Prepared {
             job,
             bound,
@@ -154,6 +156,7 @@ impl Operator {
             written,
             places,
             placed,
+            confirms_links: false,
             redo: BTreeSet::new(),
             permit,
             workers,
@@ -175,7 +178,9 @@ impl Operator {
                 parameters.insert(name.clone(), value);
             }
         }
-        let prepared = Prepared { redo: restart.redo, ..self.prepare(job, parameters.clone())? };
+        let prepared = self.prepare(job, parameters.clone())?;
+        let confirms_links = prepared.places.linked().all(|it| restart.parameters.contains_key(it));
+        let prepared = Prepared { redo: restart.redo, confirms_links, ..prepared };
 
         // A default that the job has gained since is no change.
         let mut stated = prepared.masked.clone();
@@ -209,10 +214,12 @@ impl Operator {
         parameters: &[Parameter],
         execution: &JobExecution,
     ) -> crate::Result<bool> {
-        let Some(placed) = places.identity(&execution.job_name, parameters) else {
-            return Ok(false);
-        };
-        self.repository().look(|launching| launching.names(&placed, execution.instance_id))
+        for placed in places.identities(&execution.job_name, parameters) {
+            if self.repository().look(|it| it.names(&placed, execution.instance_id))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn spawn(&self, prepared: Prepared, (record, state): Created) -> Result<JobHandle> {
@@ -249,12 +256,12 @@ impl Operator {
 impl Prepared {
     /// The identity that decides: that of its places if an instance has had it, else its text's.
     fn identity(&self, launching: &mut Launching) -> crate::Result<&Identity> {
-        match &self.placed {
-            Some(it) if launching.newest(it)?.is_some() || launching.purged(it)?.is_some() => {
-                Ok(it)
+        for it in &self.placed {
+            if launching.newest(it)?.is_some() || launching.purged(it)?.is_some() {
+                return Ok(it);
             }
-            _ => Ok(&self.written),
         }
+        Ok(&self.written)
     }
 
     fn refusal(&self, last: &JobExecution) -> Option<OperatorError> {
@@ -272,7 +279,9 @@ impl Prepared {
             return Ok(Err(refusal));
         }
         let state = launching.state_of(last.id)?;
-        self.create(launching, last.instance_id, state).map(Ok)
+        // A link may have moved on to another instance's file, whose place this one must not take.
+        let placed = self.placed.iter().skip(usize::from(!self.confirms_links));
+        self.create_at(placed, launching, last.instance_id, state).map(Ok)
     }
 
     pub(super) fn create(
@@ -281,8 +290,18 @@ impl Prepared {
         instance: i64,
         left: JobState,
     ) -> crate::Result<Created> {
+        self.create_at(self.placed.iter(), launching, instance, left)
+    }
+
+    fn create_at<'a>(
+        &'a self,
+        placed: impl Iterator<Item = &'a Identity>,
+        launching: &mut Launching,
+        instance: i64,
+        left: JobState,
+    ) -> crate::Result<Created> {
         let state = JobState { values: left.values.clone(), restart_at: None };
-        let identities = self.placed.iter().flat_map(|placed| [placed, &self.written]).collect();
+        let identities = placed.chain(self.placed.first().map(|_| &self.written)).collect();
         let (launch_name, parameters) = (self.job.launch_name, &self.masked);
         let new = NewExecution { launch_name, parameters, identities, state };
         Ok((launching.create_execution(instance, &new)?, left))

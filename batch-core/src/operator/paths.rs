@@ -15,6 +15,8 @@ use crate::repository::Identity;
 pub(super) struct Places {
     /// By parameter.
     resolved: BTreeMap<String, String>,
+    /// The same with no link followed, which stays as it is while files come and go.
+    unresolved: BTreeMap<String, String>,
     /// The parameters that depend on the working folder.
     relative: Vec<String>,
 }
@@ -26,29 +28,41 @@ impl Places {
             Location::File(file) if !paths.is_empty() => resolve(file).parent().map(Path::to_owned),
             _ => None,
         };
-        let place = |path: &PathBuf| {
-            let place = resolve(mask_passwords(&path.to_string_lossy()).as_ref());
-            let at_home = home.as_ref().and_then(|home| place.strip_prefix(home).ok());
-            at_home.unwrap_or(&place).to_string_lossy().into_owned()
+        let places = |locate: fn(&Path) -> PathBuf| {
+            let place = |path: &PathBuf| {
+                let place = locate(mask_passwords(&path.to_string_lossy()).as_ref());
+                let at_home = home.as_ref().and_then(|home| place.strip_prefix(home).ok());
+                at_home.unwrap_or(&place).to_string_lossy().into_owned()
+            };
+            BTreeMap::from_iter(paths.iter().map(|(name, paths)| {
+                (name.clone(), serde_json::Value::from_iter(paths.iter().map(place)).to_string())
+            }))
         };
-        let resolved = paths.iter().map(|(name, paths)| {
-            (name.clone(), serde_json::Value::from_iter(paths.iter().map(place)).to_string())
-        });
         let relative = paths.iter().filter(|(_, paths)| paths.iter().any(|it| it.is_relative()));
         Self {
-            resolved: resolved.collect(),
+            resolved: places(resolve),
+            unresolved: places(absolute),
             relative: relative.map(|(name, _)| name.clone()).collect(),
         }
     }
 
-    /// The identity with each path in the form of its place, if there are paths.
-    pub(super) fn identity(&self, job: &str, parameters: &[Parameter]) -> Option<Identity> {
-        let placed = parameters.iter().map(|it| match self.resolved.get(&it.name) {
-            Some(place) => Parameter { value: place.clone(), ..it.clone() },
-            None => it.clone(),
-        });
-        let has_paths = parameters.iter().any(|it| self.resolved.contains_key(&it.name));
-        has_paths.then(|| Identity::of_places(job, &Vec::from_iter(placed)))
+    /// The identities with each path in the form of its place: resolved, then unresolved. There
+    /// are none without paths.
+    pub(super) fn identities(&self, job: &str, parameters: &[Parameter]) -> Vec<Identity> {
+        let identity = |places: &BTreeMap<String, String>| {
+            let placed = parameters.iter().map(|it| match places.get(&it.name) {
+                Some(place) => Parameter { value: place.clone(), ..it.clone() },
+                None => it.clone(),
+            });
+            let has_paths = parameters.iter().any(|it| places.contains_key(&it.name));
+            has_paths.then(|| Identity::of_places(job, &Vec::from_iter(placed)))
+        };
+        [&self.resolved, &self.unresolved].into_iter().filter_map(identity).collect()
+    }
+
+    /// The parameters whose place a link may decide.
+    pub(super) fn linked(&self) -> impl Iterator<Item = &String> {
+        self.resolved.keys().filter(|name| self.resolved[*name] != self.unresolved[*name])
     }
 
     /// Why an execution that these paths match only as text may not go on: from another folder,
@@ -61,6 +75,10 @@ impl Places {
         let parameters = Vec::from_iter(self.relative.iter().filter(|it| !confirmed(it)).cloned());
         (!parameters.is_empty()).then_some(OperatorError::Elsewhere { execution, parameters })
     }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).map_or_else(|_| path.to_owned(), |it| it.components().collect())
 }
 
 /// The absolute path, without `.`, `..` or links. Its end need not exist, as with an output or a glob.

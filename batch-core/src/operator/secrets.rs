@@ -38,11 +38,14 @@ pub(crate) fn add_from_environment(job: &JobDefinition, parameters: &mut BTreeMa
 
 /// Whether what was stored for a parameter leaves a secret out.
 pub(crate) fn is_masked(job: &JobDefinition, name: &str, stored: &str) -> bool {
-    is_secret(job, name) || passwords(stored).any(|password| password == MASK)
+    (is_secret(job, name) && !stored.is_empty()) || passwords(stored).any(|it| it == MASK)
 }
 
 /// A parameter's value, given what was stored for it.
 pub(crate) fn reveal(job: &JobDefinition, name: &str, stored: &str) -> Result<String> {
+    if stored.is_empty() && is_secret(job, name) {
+        return Ok(from_environment(name).unwrap_or_default());
+    }
     if !is_masked(job, name, stored) {
         return Ok(stored.to_owned());
     }
@@ -58,9 +61,9 @@ pub(crate) fn mask(job: &JobDefinition, parameter: &Parameter) -> Parameter {
     Parameter { value: masked(job, &parameter.name, &parameter.value), kind, ..parameter.clone() }
 }
 
-/// A parameter's value as it is stored.
+/// A parameter's value as it is stored. An empty secret stays empty, as no variable could give it.
 pub(crate) fn masked(job: &JobDefinition, name: &str, value: &str) -> String {
-    if is_secret(job, name) { MASK.to_owned() } else { mask_passwords(value) }
+    if is_secret(job, name) && !value.is_empty() { MASK.to_owned() } else { mask_passwords(value) }
 }
 
 /// The text that errors and logs must not hold.

@@ -1,5 +1,6 @@
 //! Readers that are functions, over a source that changes.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use batch_core::prelude::*;
@@ -47,5 +48,27 @@ fn a_change_before_the_checkpoint_is_refused_and_one_after_it_is_read() -> Resul
     source.lock().unwrap().clone_from(&grown);
     assert_eq!(test.restart()?.status, BatchStatus::Completed);
     assert_eq!(test.written::<Debt>(), grown);
+    Ok(())
+}
+
+type Stock = HashMap<u32, u32>;
+
+#[item_reader]
+fn stocks(#[resource] counts: &Mutex<Vec<u32>>) -> Vec<Stock> {
+    let counts = counts.lock().unwrap();
+    (0..4).map(|_| (0..).zip(counts.iter().copied()).collect()).collect()
+}
+
+job! { job Counting { step count { reader: Stocks, writer: CollectingWriter<Stock>, chunk: 2 } } }
+
+#[test]
+fn a_map_counts_by_its_entries_in_any_order() -> Result<()> {
+    let counts = Arc::new(Mutex::new(Vec::from_iter(0..20_u32)));
+    let test = JobTest::new().shared_resource(counts.clone()).fail_once_at(3);
+    test.run(Counting {})?;
+    counts.lock().unwrap().swap(0, 1);
+    assert!(test.restart()?.error.unwrap_or_default().contains("are not those"));
+    counts.lock().unwrap().swap(0, 1);
+    assert_eq!(test.restart()?.status, BatchStatus::Completed);
     Ok(())
 }

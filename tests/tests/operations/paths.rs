@@ -102,3 +102,40 @@ fn an_absolute_path_resumes_though_its_link_has_changed() {
     point_at("three");
     program.run(&line).exits(4).says("already complete");
 }
+
+#[test]
+fn a_resume_does_not_take_the_file_that_its_link_has_moved_to() {
+    let program = trial();
+    let point_at = |day: &str| {
+        program.write(day, "");
+        symlink(day, program.path("next")).unwrap();
+        fs::rename(program.path("next"), program.path("latest.csv")).unwrap();
+    };
+    let line = format!("run bill input={}", program.path("latest.csv").display());
+    point_at("day1.csv");
+    fail_in(&program, ".", &line);
+    point_at("day2.csv");
+    fail_in(&program, ".", &line);
+    fail_in(&program, ".", "restart 2");
+    assert_eq!(program.json("run bill input=day2.csv")["instance_id"], 2);
+
+    point_at("moved.csv");
+    program.run("restart 3 input=latest.csv").exits(0);
+    program.run("run bill input=moved.csv").exits(4).says("already complete (execution 5)");
+}
+
+#[test]
+fn a_relative_path_resumes_from_its_folder_though_a_link_has_come_or_gone() {
+    let program = trial();
+    program.write("real.csv", "");
+    fail_in(&program, ".", "run bill input=late.csv");
+    symlink("real.csv", program.path("late.csv")).unwrap();
+    fail_in(&program, ".", "run bill input=late.csv");
+    program.run("restart 2").exits(0);
+
+    symlink("real.csv", program.path("archived.csv")).unwrap();
+    fail_in(&program, ".", "run bill input=archived.csv");
+    fs::remove_file(program.path("archived.csv")).unwrap();
+    fail_in(&program, ".", "restart 4");
+    assert_eq!(program.json("run bill input=archived.csv")["instance_id"], 2);
+}

@@ -85,3 +85,13 @@ fn a_mistyped_command_does_not_repeat_a_secret() {
     program.set("BATCH_DATABASE_URL", "postgres://ann:xyzzy@db/sales");
     assert!(!program.run("--help").exits(0).out.contains("xyzzy"));
 }
+
+#[test]
+fn a_restart_needs_no_variable_for_an_empty_secret() {
+    let program = trial();
+    program.write("broken", "");
+    program.run("run upload token=").exits(1);
+    std::fs::remove_file(program.path("broken")).unwrap();
+    program.run("restart 1").exits(0);
+    assert_eq!(program.read("seen"), "");
+}

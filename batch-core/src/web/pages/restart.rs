@@ -51,12 +51,20 @@ pub(super) fn form(
     entered: &Entered,
 ) -> Markup {
     let preview = service.operator.preview_restart(execution.id);
-    // A parameter that is missing, such as a secret, can be given here.
-    let needs_parameters = matches!(preview, Err(OperatorError::Invalid(_)));
+    let to_confirm = match &preview {
+        Err(OperatorError::Elsewhere { parameters, .. }) => parameters.clone(),
+        _ => Vec::new(),
+    };
+    // A parameter that is missing, such as a secret, or a path that has moved, can be given here.
+    let needs_parameters =
+        matches!(preview, Err(OperatorError::Invalid(_) | OperatorError::Elsewhere { .. }));
     let can_restart = job.is_some() && (preview.is_ok() || needs_parameters);
+    let to_confirm = &to_confirm;
     let changeable = job.into_iter().flat_map(|job| {
         job.parameters.iter().filter(move |it| {
             !it.identifying
+                || it.secret
+                || to_confirm.iter().any(|name| name == it.name)
                 || secrets::is_masked(
                     job,
                     it.name,
