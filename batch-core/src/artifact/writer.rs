@@ -96,7 +96,16 @@ pub trait RawWriter<T> {
     }
 
     /// Writes the bytes of one block, which hold `items` items.
-    fn append(&mut self, bytes: &[u8], items: usize, step: &StepContext) -> Result<()>;
+    ///
+    /// A writer that has to wait for a server can call `meanwhile` first, which reads the next
+    /// block.
+    fn append(
+        &mut self,
+        bytes: &[u8],
+        items: usize,
+        step: &StepContext,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<()>;
 }
 
 /// Turns items into the bytes that a [`RawWriter`] appends.

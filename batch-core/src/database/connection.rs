@@ -36,6 +36,9 @@ type Transactions = <Connection as diesel::Connection>::TransactionManager;
 /// SQLite has one writer, and another step's chunk may be slow.
 const SQLITE_LOCK_WAIT_MS: u32 = 600_000;
 
+/// A page that is written before the commit is also copied for the savepoint.
+const SQLITE_UNWRITTEN_KB: u32 = 12 << 10;
+
 /// PostgreSQL would wait for ever. This is MySQL's default, and yields to a stated limit.
 pub(super) const BOUND_POSTGRES_LOCK_WAIT: &str =
     "SELECT set_config('lock_timeout', '50s', true) WHERE current_setting('lock_timeout') = '0'";
@@ -155,6 +158,7 @@ fn open_sqlite(path: &str) -> Result<SqliteConnection> {
     connection.batch_execute(&format!(
         "PRAGMA busy_timeout = {SQLITE_LOCK_WAIT_MS};
          PRAGMA synchronous = FULL;
+         PRAGMA cache_spill = -{SQLITE_UNWRITTEN_KB};
          PRAGMA foreign_keys = ON"
     ))?;
     Ok(connection)

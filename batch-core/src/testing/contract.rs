@@ -278,7 +278,7 @@ impl<W: ItemWriter> Writing<W> {
         let (mut encoder, mut block) = (raw.encoder(), Vec::new());
         items.iter().try_for_each(|item| encoder.encode(item, &mut block))?;
         encoder.finish(&mut block)?;
-        raw.append(&block, items.len(), &self.step)
+        raw.append(&block, items.len(), &self.step, &mut || ())
     }
 
     fn commit(&mut self) -> Result<Saved> {

@@ -55,21 +55,22 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         if !self.can_use_blocks() {
             return Ok(Edge::Full);
         }
-        let Some(first) = self.cut(reader, workers.as_ref().map_or(FIRST_RECORDS, |w| w.records))
-        else {
-            return Ok(Edge::Full);
-        };
+        let size = self.block_size(workers.as_ref().map_or(FIRST_RECORDS, |w| w.records));
+        let Some(first) = size.and_then(|size| reader.block(size)) else { return Ok(Edge::Full) };
         let workers = match workers {
             Some(workers) => workers,
             None => workers.insert(self.start_workers()?),
         };
-        let mut next = Some(first);
+        // The next block once it has been cut, or the lack of one.
+        let mut next = Some(Some(first));
         loop {
+            let size = self.block_size(workers.records);
+            let mut cut = || size.and_then(|size| reader.block(size));
             while workers.have_room()
-                && let Some(block) = next.take()
+                && let Some(block) = next.get_or_insert_with(&mut cut).take()
             {
                 workers.pool.submit(Task { block, bytes: workers.spare.pop().unwrap_or_default() });
-                next = self.cut(reader, workers.records);
+                next = None;
             }
             let Some(Done { task: Task { mut block, bytes }, tally }) = workers.pool.next()? else {
                 break;
@@ -80,7 +81,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
                 let wanted = self.parts.writer.raw().map_or(1, |raw| raw.block_bytes().max(1));
                 workers.block_bytes = wanted.max(tally.bytes as usize);
             }
-            if self.append(&bytes, tally)? {
+            if self.append(&bytes, tally, &mut || _ = next.get_or_insert_with(&mut cut))? {
                 if !self.pace.may_share(self.pending.since) {
                     self.commit(&mut *block)?;
                 }
@@ -105,15 +106,12 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             && parts.writer.raw().is_some()
     }
 
-    fn cut<R: ItemReader>(
-        &mut self,
-        reader: &mut R,
-        records: usize,
-    ) -> Option<Block<R::Item, R::Checkpoint>> {
+    /// `None` if no more blocks are wanted.
+    fn block_size(&mut self, records: usize) -> Option<BlockSize> {
         let (unit, bytes) =
             (self.pace.stated().unwrap_or(1), self.parts.writer.raw()?.block_bytes());
         let size = BlockSize { records: (records / unit).max(1) * unit, unit, bytes };
-        if self.step.stop().is_pending() { None } else { reader.block(size) }
+        (!self.step.stop().is_pending()).then_some(size)
     }
 
     fn start_workers<C>(&mut self) -> Result<Workers<P::In, C>>
@@ -142,7 +140,12 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     }
 
     /// Returns false, having changed nothing, if the block has to go through the chunk loop.
-    fn append(&mut self, bytes: &[u8], tally: Option<Tally>) -> Result<bool, Interrupt> {
+    fn append(
+        &mut self,
+        bytes: &[u8],
+        tally: Option<Tally>,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<bool, Interrupt> {
         let skips_left = self.policy.skips_left(self.skips_used());
         let Some(tally) = tally.filter(|tally| tally.skips.len() as u64 <= skips_left) else {
             return Ok(false);
@@ -152,8 +155,9 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             if self.parts.writer.raw().is_none() {
                 return Ok(false);
             }
-            let append =
-                |writer: &mut W| writer.raw().map_or(Ok(()), |raw| raw.append(bytes, items, step));
+            let append = |writer: &mut W| {
+                writer.raw().map_or(Ok(()), |raw| raw.append(bytes, items, step, meanwhile))
+            };
             if let Err(Undone { error, aborted }) = self.undoably(append) {
                 let is_undone = self.parts.writer.undoes() != Undo::Never && !error.is::<Fatal>();
                 return if aborted || !is_undone {

@@ -240,7 +240,13 @@ impl<T, F: OutputFormat<T>> RawWriter<T> for FileWriter<T, F> {
         Box::new(self.encoder.clone())
     }
 
-    fn append(&mut self, bytes: &[u8], items: usize, _: &StepContext) -> Result<()> {
+    fn append(
+        &mut self,
+        bytes: &[u8],
+        items: usize,
+        _: &StepContext,
+        _: &mut dyn FnMut(),
+    ) -> Result<()> {
         self.drain()?;
         if items == 0 {
             Ok(())

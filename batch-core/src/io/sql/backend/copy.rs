@@ -36,12 +36,14 @@ impl CopyTarget for Target {
     }
 }
 
-/// Copies encoded `rows` into `target`, which is a table and a list of columns.
+/// Copies encoded `rows` into `target`, which is a table and a list of columns. Calls
+/// `meanwhile` while the server works through the last of them.
 pub(in crate::io::sql) fn copy_in(
     connection: &mut PgConnection,
     target: &str,
     binary: bool,
     rows: &[u8],
+    meanwhile: &mut dyn FnMut(),
 ) -> QueryResult<usize> {
     /// The server starts on one piece while the next is sent.
     const PIECE: usize = 32 << 10;
@@ -50,9 +52,12 @@ pub(in crate::io::sql) fn copy_in(
         false => (CopyFormat::Text, b"", b""),
     };
     TARGET.set(target.to_owned());
+    let meanwhile = RefCell::new(meanwhile);
     let send = |out: &mut dyn Write| {
         let mut pieces = [header].into_iter().chain(rows.chunks(PIECE)).chain([trailer]);
-        pieces.try_for_each(|piece| out.write_all(piece)).map_err(broken)
+        pieces.try_for_each(|piece| out.write_all(piece)).map_err(broken)?;
+        meanwhile.borrow_mut()();
+        Ok::<_, Error>(())
     };
     diesel::copy_from(any::table)
         .from_raw_data(Target, send)

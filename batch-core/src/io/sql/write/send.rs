@@ -56,10 +56,17 @@ impl Sender {
     pub(super) fn write<T: Serialize>(&mut self, items: &[T], step: &StepContext) -> Result<()> {
         let mut bytes = Vec::new();
         items.iter().try_for_each(|item| self.encoder.encode(item, &mut bytes))?;
-        self.send(&bytes, items.len(), step)
+        self.send(&bytes, items.len(), step, &mut || ())
     }
 
-    fn send(&mut self, bytes: &[u8], rows: usize, step: &StepContext) -> Result<()> {
+    #[cfg_attr(not(feature = "postgres"), expect(unused_variables, reason = "only COPY waits"))]
+    fn send(
+        &mut self,
+        bytes: &[u8],
+        rows: usize,
+        step: &StepContext,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<()> {
         let width = self.encoder.width();
         checked(step, self.defers_constraints, |connection| {
             match &mut self.way {
@@ -68,7 +75,9 @@ impl Sender {
                     let Connection::Postgres(connection) = connection else {
                         crate::bail!("the step's database is no longer PostgreSQL");
                     };
-                    crate::io::sql::backend::copy::copy_in(connection, target, *binary, bytes)?;
+                    crate::io::sql::backend::copy::copy_in(
+                        connection, target, *binary, bytes, meanwhile,
+                    )?;
                 }
                 Way::Many(inserts) => inserts.send(bytes, width, connection)?,
                 Way::Each { statement, must_match } => {
@@ -101,8 +110,14 @@ impl<T: Serialize> RawWriter<T> for Sender {
         }
     }
 
-    fn append(&mut self, bytes: &[u8], items: usize, step: &StepContext) -> Result<()> {
-        self.send(bytes, items, step)
+    fn append(
+        &mut self,
+        bytes: &[u8],
+        items: usize,
+        step: &StepContext,
+        meanwhile: &mut dyn FnMut(),
+    ) -> Result<()> {
+        self.send(bytes, items, step, meanwhile)
     }
 }
 
