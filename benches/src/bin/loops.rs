@@ -57,7 +57,7 @@ fn lines(input: &str, output: &str) -> Result<()> {
     let (mut output, mut bytes) = files::Output::create(output)?;
     files::lines(input, |line| {
         writeln!(bytes, "{line}")?;
-        output.wrote_record()
+        output.wrote_record(|| bytes.flush())
     })?;
     output.publish(bytes)
 }

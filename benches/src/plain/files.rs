@@ -127,8 +127,9 @@ impl Output {
     }
 
     #[inline]
-    pub fn wrote_record(&mut self) -> Result<()> {
+    pub fn wrote_record(&mut self, flush: impl FnOnce() -> std::io::Result<()>) -> Result<()> {
         if self.beat.is_due() {
+            flush()?;
             self.file.sync_data()?;
             self.beat.synced();
         }
@@ -156,7 +157,7 @@ pub fn write_csv<T: Serialize>(
     let mut csv = csv::Writer::from_writer(&mut bytes);
     source(&mut |record| {
         csv.serialize(record)?;
-        output.wrote_record()
+        output.wrote_record(|| csv.flush())
     })?;
     csv.flush()?;
     drop(csv);
@@ -187,7 +188,7 @@ pub fn write<T: Serialize + Fixed>(
         }
         text.push('\n');
         bytes.write_all(text.as_bytes())?;
-        output.wrote_record()
+        output.wrote_record(|| bytes.flush())
     })?;
     bytes.write_all(tail.as_bytes())?;
     output.publish(bytes)

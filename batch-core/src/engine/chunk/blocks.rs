@@ -21,7 +21,7 @@ use crate::{Fatal, Phase, Result};
 const MOST_WORKERS: usize = 16;
 /// Enough to keep the workers busy during a sync, within a few tens of megabytes.
 const BYTES_PER_WORKER: usize = 3 << 20;
-const MOST_BYTES: usize = 12 << 20;
+const MOST_BYTES: usize = 8 << 20;
 const BLOCK_TIME: Duration = Duration::from_millis(40);
 const FIRST_RECORDS: usize = 64;
 const MOST_RECORDS: usize = 65_536;
