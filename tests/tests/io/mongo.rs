@@ -121,3 +121,17 @@ fn a_misspelt_collection_is_not_an_empty_one() -> Result<()> {
     assert!(error.contains("there is no collection `orders`"), "{error}");
     Ok(())
 }
+
+#[test]
+#[ignore = "needs BATCH_TEST_MONGODB_URL, from scripts/servers"]
+fn a_server_that_is_not_on_loopback_must_offer_tls_unless_the_url_does_without() -> Result<()> {
+    // The same server, which has no TLS, by an address that is not loopback.
+    let url = fresh()?.replace("127.0.0.1", "0.0.0.0");
+    let plain = format!("{url}?tls=false");
+    store(&plain, &[], [doc! { "number": 1, "state": "new" }])?;
+    assert_eq!(fetch(&plain, None)?, [(1, "new".into())]);
+
+    let error = fetch(&format!("{url}?serverSelectionTimeoutMS=500"), None).unwrap_err();
+    assert!(error.to_string().contains("or do without by `tls=false`"), "{error}");
+    Ok(())
+}
