@@ -17,6 +17,7 @@ mod lines;
 #[cfg(feature = "mongodb")]
 mod mongo;
 mod partitions;
+mod scan;
 mod sql;
 mod xml;
 

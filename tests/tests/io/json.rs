@@ -1,4 +1,7 @@
 use batch_core::prelude::*;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -121,4 +124,59 @@ fn a_number_that_json_cannot_hold_is_refused_and_does_not_become_null() {
     let error = write_all(JsonWriter::new(folder.path("out")), &[f64::NAN]).unwrap_err();
     assert!(error.is::<UnwritableItem>());
     assert!(batch_core::artifact::Saved::of(&Some(f64::NAN)).is_err());
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Plain {
+    #[serde(rename = "a \"name\" that is long, and needs an escape")]
+    text: String,
+    letter: Option<char>,
+    cents: Vec<Cents>,
+    rates: Vec<Option<f32>>,
+    day: jiff::civil::Date,
+    kind: Kind,
+    empty: Empty,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Cents(i64);
+
+#[derive(Clone, Debug, Serialize)]
+struct Empty {}
+
+#[derive(Clone, Debug, Serialize)]
+enum Kind {
+    Unit,
+    Tuple(u8, bool),
+}
+
+/// Text of any length, with perhaps one character that needs an escape, anywhere in it.
+fn text() -> impl Strategy<Value = String> {
+    "[a é~!#\\]\u{7f}]{0,20}[\"\\\\\n\u{0}\u{1f}]?[a é]{0,20}"
+}
+
+fn plain() -> impl Strategy<Value = Plain> {
+    let kind = prop_oneof![9 => Just(Kind::Unit), 1 => Just(Kind::Tuple(1, true))];
+    let lists = (vec(any::<i64>().prop_map(Cents), 0..3), vec(any::<Option<f32>>(), 0..3));
+    (text(), any::<Option<char>>(), lists, kind).prop_map(|(text, letter, (cents, rates), kind)| {
+        Plain {
+            text,
+            letter,
+            cents,
+            rates,
+            day: jiff::civil::date(2027, 1, 4),
+            kind,
+            empty: Empty {},
+        }
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn items_are_written_as_serde_json_writes_them(items in vec(plain(), 0..6)) {
+        let lines = items.iter().map(|item| serde_json::to_string(item).unwrap() + "\n");
+        prop_assert_eq!(write(&items, JsonLinesWriter::new), Ok(lines.collect()));
+    }
 }

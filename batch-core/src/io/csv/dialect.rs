@@ -5,9 +5,9 @@
 use anyhow::{Result, ensure};
 use memchr::{memchr2, memchr3, memmem};
 
-use super::scan;
 use crate::io::cells::Spans;
 use crate::io::file::{Flaw, LineRules};
+use crate::io::scan;
 
 const QUOTE: u8 = b'"';
 

@@ -3,7 +3,6 @@
 mod dialect;
 mod header;
 mod reader;
-mod scan;
 mod style;
 mod writer;
 

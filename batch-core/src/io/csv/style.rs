@@ -1,9 +1,9 @@
 //! Quotes what has to be quoted.
 
 use super::dialect::Dialect;
-use super::scan;
 use crate::io::cells::Cell;
 use crate::io::file::{END_OF_FILE, Flaw, LineLayout, LineRules};
+use crate::io::scan;
 
 pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -1,6 +1,7 @@
 //! JSON arrays and JSON Lines.
 
 mod array;
+mod plain;
 
 use std::io;
 
@@ -61,13 +62,13 @@ impl<T> JsonLinesReader<T> {
 
 impl<T> JsonWriter<T> {
     fn format(&self, encoding: &'static Encoding) -> Result<Json<true>> {
-        Ok(Json { encoding })
+        Ok(Json { encoding, is_plain: true })
     }
 }
 
 impl<T> JsonLinesWriter<T> {
     fn format(&self, encoding: &'static Encoding) -> Result<Json<false>> {
-        Ok(Json { encoding })
+        Ok(Json { encoding, is_plain: true })
     }
 }
 
@@ -133,6 +134,8 @@ fn flaw(error: &serde_json::Error, bytes: &[u8]) -> Flaw {
 #[derive(Clone)]
 struct Json<const ARRAY: bool> {
     encoding: &'static Encoding,
+    /// Whether every item so far was. Items of a type are alike, so one that is not ends the trying.
+    is_plain: bool,
 }
 
 impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
@@ -143,7 +146,11 @@ impl<T: Serialize, const ARRAY: bool> OutputFormat<T> for Json<ARRAY> {
     fn record(&mut self, item: &T, out: &mut Vec<u8>) -> Result<(), Flaw> {
         out.extend_from_slice(if ARRAY { b",\n" } else { b"" });
         let start = out.len();
-        write(item, out).map_err(|error| Flaw::new(error.to_string()))?;
+        self.is_plain = self.is_plain && item.serialize(plain::Plain(out)).is_ok();
+        if !self.is_plain {
+            out.truncate(start);
+            write(item, out).map_err(|error| Flaw::new(error.to_string()))?;
+        }
         if self.encoding == SHIFT_JIS || self.encoding == EUC_JP {
             // These two would be encoded as a backslash and a tilde.
             let text = String::from_utf8_lossy(&out[start..]);
