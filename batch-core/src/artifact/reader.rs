@@ -62,7 +62,7 @@ pub trait ItemReader {
     /// decode them.
     ///
     /// `None` means that there is no block to be had here: the input has ended, or is such
-    /// that `read` has to meet it (an I/O error, a broken record, the end of one file of many).
+    /// that `read` has to meet it (an I/O error, a broken record).
     /// The engine then reads a chunk itself, and asks again.
     fn block(&mut self, _size: BlockSize) -> Option<Block<Self::Item, Self::Checkpoint>> {
         None
@@ -80,7 +80,8 @@ pub type Block<T, C> = Box<dyn ItemReader<Item = T, Checkpoint = C> + Send>;
 pub struct BlockSize {
     /// The most records. It is a multiple of `unit`.
     pub records: usize,
-    /// A block holds a multiple of this many records, unless its input ends.
+    /// A block holds a multiple of this many records, unless its input ends, or breaks off with
+    /// an error that the block then gives.
     pub unit: usize,
     /// A block that has this many bytes ends at the next multiple of `unit`.
     pub bytes: usize,

@@ -97,8 +97,8 @@ pub trait RawWriter<T> {
 
     /// Writes the bytes of one block, which hold `items` items.
     ///
-    /// A writer that has to wait for a server can call `meanwhile` first, which reads the next
-    /// block.
+    /// A writer that has to wait for a server can call `meanwhile` first, which sets the workers
+    /// to the next block.
     fn append(
         &mut self,
         bytes: &[u8],

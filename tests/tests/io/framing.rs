@@ -78,6 +78,9 @@ fn trace<R: ItemReader<Checkpoint = InputCheckpoint>>(
         if let Some(mut block) = size.and_then(|size| reader.block(size)) {
             block.open(None, &step).unwrap();
             while read(&mut *block, &mut trace) {}
+            if block.read(&step).is_err() {
+                return trace;
+            }
         } else if !read(&mut reader, &mut trace) {
             return trace;
         }
@@ -91,7 +94,13 @@ where
 {
     let folder = Folder::new();
     let path = folder.file("in", file);
-    let reader = || reader(path.clone());
+    agree(unit, || reader(path.clone()));
+}
+
+fn agree<R>(unit: usize, reader: impl Fn() -> R)
+where
+    R: ItemReader<Checkpoint = InputCheckpoint, Item: PartialEq + Debug>,
+{
     let serial = trace(reader(), None);
     assert_eq!(trace(reader(), Some(BlockSize { records: 3 * unit, unit, bytes: 8 })), serial);
     let step = contract().step();
@@ -234,6 +243,15 @@ proptest! {
     }
 
     #[test]
+    fn any_files_of_a_glob_read_the_same_in_blocks(files in vec(soup(CSV, 8), 1..5), unit in 1..6usize) {
+        let folder = Folder::new();
+        for (index, file) in files.iter().enumerate() {
+            folder.file(&format!("{index}.csv"), file);
+        }
+        agree(unit, || CsvReader::<Vec<String>>::new(folder.path("*.csv")).glob(true).header(false));
+    }
+
+    #[test]
     fn any_fixed_width_file_reads_the_same_in_blocks(file in soup(FIXED, 20), size in 1..4usize, unit in select(&[WidthUnit::Bytes, WidthUnit::Chars][..]), line_ends: bool) {
         blocks_and_restarts_agree(&file, size, |path| FixedWidthReader::<(String, u8)>::new(path, "a:2 b:1").unit(unit).line_ends(line_ends));
     }
@@ -254,4 +272,18 @@ fn blocks_are_whole_units_across_reads_from_the_file() {
     let lengths: Vec<_> =
         blocks.map(|mut block| std::iter::from_fn(|| block.read(&step).unwrap()).count()).collect();
     assert_eq!(lengths, [301, 301, 301, 97]);
+}
+
+#[test]
+fn blocks_are_whole_units_across_files() {
+    let (folder, step) = (Folder::new(), contract().step());
+    for name in 0..10 {
+        folder.file(&name.to_string(), "1\n2\n3\n");
+    }
+    let mut reader = LineReader::<u8>::new(folder.path("*")).glob(true);
+    reader.open(None, &step).unwrap();
+    let blocks = std::iter::from_fn(|| reader.block(BlockSize { records: 70, unit: 7, bytes: 1 }));
+    let lengths: Vec<_> =
+        blocks.map(|mut block| std::iter::from_fn(|| block.read(&step).unwrap()).count()).collect();
+    assert_eq!(lengths, [7, 7, 7, 7, 2]);
 }

@@ -1,8 +1,12 @@
 //! The components inside whole jobs.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
+use std::time::Duration;
 
 use batch_core::prelude::*;
 use batch_core::testing::JobTest;
@@ -31,8 +35,13 @@ fn in_blocks(
     step: &StepContext,
     #[resource] on_worker: &OnWorker,
 ) -> Result<Option<Order>> {
-    // Only the step's own thread may store anything.
-    on_worker.0.fetch_or(step.set_data(&()).is_err(), Ordering::Relaxed);
+    if std::thread::current().name() == Some("batch-worker") {
+        // Only the step's own thread may store anything.
+        on_worker.0.store(step.set_data(&()).is_err(), Ordering::Relaxed);
+    } else if order.id % 10 == 2 {
+        // However fast the machine is, the step soon finds it worth starting its workers.
+        std::thread::sleep(Duration::from_micros(600));
+    }
     convert(order)
 }
 
@@ -46,7 +55,7 @@ macro_rules! copy_job {
         job! {
             job $name(folder: PathBuf, chunk: Option<usize>, limit: u64) {
                 step copy {
-                    reader: CsvReader<Order> { path: folder.join("in") },
+                    reader: CsvReader<Order> { path: folder.join("in*"), glob: true },
                     processor: $processor,
                     writer: CsvWriter<Order> { path: folder.join("out"), encoding: "windows-1252" },
                     rejects: JsonLinesWriter<Reject> { path: folder.join("rejects") },
@@ -72,7 +81,7 @@ struct Run {
 
 /// Runs a job on `input`. With automatic chunks, what a failed step has committed may vary.
 fn run(folder: &Folder, job: impl Into<Launch>, is_exact: bool) -> (Run, bool) {
-    let on_worker = std::sync::Arc::new(OnWorker::default());
+    let on_worker = Arc::new(OnWorker::default());
     let test = JobTest::new().shared_resource(on_worker.clone());
     let execution = test.run(job).unwrap();
     let step = test.step("copy").unwrap();
@@ -127,9 +136,13 @@ proptest! {
         rows in vec(row(), 0..400),
         chunk in prop_oneof![Just(None), (1..40usize).prop_map(Some)],
         limit in 0..25u64,
+        rows_in_a_file in prop_oneof![Just(400), 1..50usize],
     ) {
         let folder = Folder::new();
-        folder.file("in", format!("id,customer_name\n{}", rows.concat()));
+        folder.file("in", "id,customer_name\n");
+        for (index, rows) in rows.chunks(rows_in_a_file).enumerate() {
+            folder.file(&format!("in{index:03}"), format!("id,customer_name\n{}", rows.concat()));
+        }
         let mut serial = run(&folder, Serial { folder: folder.path(""), chunk, limit }, chunk.is_some()).0;
         let mut parallel = run(&folder, Parallel { folder: folder.path(""), chunk, limit }, chunk.is_some()).0;
         if chunk.is_none() && rows.contains(&UNWRITABLE) {
@@ -148,6 +161,39 @@ fn a_pure_step_between_files_runs_on_workers() {
         run(&folder, Parallel { folder: folder.path(""), chunk: Some(10), limit: 0 }, true);
     assert!(on_worker);
     assert_eq!(run.files[0], Some(text.into_bytes()));
+}
+
+#[item_processor(pure)]
+fn note_thread(number: u32, #[resource] threads: &Mutex<HashSet<ThreadId>>) -> u32 {
+    threads.lock().unwrap().insert(std::thread::current().id());
+    std::thread::sleep(Duration::from_millis(1));
+    number
+}
+
+job! {
+    job Slow(folder: PathBuf, chunk: Option<usize>) {
+        step copy {
+            reader: LineReader<u32> { path: folder.join("in") },
+            processor: NoteThread,
+            writer: LineWriter<u32> { path: folder.join("out") },
+            chunk: chunk,
+        }
+    }
+}
+
+#[test]
+fn threads_start_once_there_is_work_to_share() -> Result<()> {
+    for (lines, chunk, on_several) in [(10, None, false), (50, Some(60), false), (100, None, true)]
+    {
+        let (folder, threads) = (Folder::new(), Arc::new(Mutex::<HashSet<ThreadId>>::default()));
+        let text: String = (0..lines).map(|line| format!("{line}\n")).collect();
+        folder.file("in", &text);
+        JobTest::new()
+            .shared_resource(threads.clone())
+            .run(Slow { folder: folder.path(""), chunk })?;
+        assert_eq!((threads.lock().unwrap().len() > 1, folder.text("out")), (on_several, text));
+    }
+    Ok(())
 }
 
 #[test]

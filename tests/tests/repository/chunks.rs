@@ -104,6 +104,7 @@ job! {
             processor: Count,
             writer: LineWriter<String> { path: input.with_extension("out") },
             listeners: [Dawdle],
+            chunk: 100,
             skip: { on: [AnyError], limit: 1 },
         }
     }

@@ -4,6 +4,8 @@
 //! any error but a plain skip goes through the chunk loop instead, so the output, the item counts
 //! and the failure are the same as without workers.
 
+use std::cell::Cell;
+use std::iter::Peekable;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -13,35 +15,57 @@ use serde::de::DeserializeOwned;
 use super::convert::{Done, Skipped, Tally, Task, Worker};
 use super::pace::fitting;
 use super::{Chunks, Edge, Interrupt, Source};
-use crate::artifact::{Block, BlockSize, ItemProcessor, ItemReader, ItemWriter, Undo};
+use crate::artifact::{Block, BlockSize, ItemProcessor, ItemReader, ItemWriter, RawWriter, Undo};
 use crate::database::Undone;
 use crate::threads::{Pool, cores};
-use crate::{Fatal, Phase, Result};
+use crate::{Fatal, Phase, Result, StepContext};
 
 const MOST_WORKERS: usize = 16;
 /// Enough to keep the workers busy during a sync, within a few tens of megabytes.
 const BYTES_PER_WORKER: usize = 3 << 20;
 const MOST_BYTES: usize = 8 << 20;
 const BLOCK_TIME: Duration = Duration::from_millis(40);
-const FIRST_RECORDS: usize = 64;
+const FIRST_RECORDS: usize = 16;
 const MOST_RECORDS: usize = 65_536;
+/// Starting threads and ending them takes about this long, so a small input does without.
+const TIME_ALONE: Duration = Duration::from_micros(500);
 
 pub(super) struct Workers<T, C> {
-    pool: Pool<Task<T, C>, Done<T, C>>,
+    /// Until there is one, the step's own thread converts the blocks.
+    pool: Option<Pool<Task<T, C>, Done<T, C>>>,
     count: usize,
     /// The size of a block: as the writer wants it, or larger if a stated chunk is.
     block_bytes: usize,
     /// How many records take about `BLOCK_TIME`.
     records: usize,
+    /// What converting has taken so far.
+    spent: Duration,
     /// Buffers that have been appended, to be filled again.
     spare: Vec<Vec<u8>>,
 }
 
+impl<T, C> Default for Workers<T, C> {
+    fn default() -> Self {
+        let (pool, count, block_bytes, spent, spare) = Default::default();
+        Self { pool, count, block_bytes, records: FIRST_RECORDS, spent, spare }
+    }
+}
+
 impl<T, C> Workers<T, C> {
-    /// Whether another block may go out. Each worker can always have one.
-    fn have_room(&self) -> bool {
-        let blocks = (self.count * BYTES_PER_WORKER).min(MOST_BYTES) / self.block_bytes;
-        self.pool.pending() < blocks.max(self.count + 1)
+    /// Sends blocks out until enough are. Each worker can always have one.
+    fn share(&mut self, blocks: impl Iterator<Item = Block<T, C>>) {
+        let Some(pool) = &mut self.pool else { return };
+        let most = (self.count * BYTES_PER_WORKER).min(MOST_BYTES) / self.block_bytes;
+        for block in blocks.take(most.max(self.count + 1).saturating_sub(pool.pending())) {
+            pool.submit(Task { block, bytes: self.spare.pop().unwrap_or_default() });
+        }
+    }
+
+    fn learn(&mut self, tally: &Tally, size: BlockSize) {
+        let fitting = fitting(tally.records, tally.took, BLOCK_TIME);
+        self.records = fitting.min(self.records * 8).clamp(1, MOST_RECORDS);
+        self.block_bytes = size.bytes.max(tally.bytes as usize).max(1);
+        self.spent += tally.took;
     }
 }
 
@@ -50,38 +74,25 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     pub(super) fn run_blocks<R: ItemReader<Item = P::In>>(
         &mut self,
         reader: &mut R,
-        workers: &mut Option<Workers<P::In, R::Checkpoint>>,
+        workers: &mut Workers<P::In, R::Checkpoint>,
     ) -> Result<Edge, Interrupt> {
         if !self.can_use_blocks() {
             return Ok(Edge::Full);
         }
-        let size = self.block_size(workers.as_ref().map_or(FIRST_RECORDS, |w| w.records));
-        let Some(first) = size.and_then(|size| reader.block(size)) else { return Ok(Edge::Full) };
-        let workers = match workers {
-            Some(workers) => workers,
-            None => workers.insert(self.start_workers()?),
-        };
-        // The next block once it has been cut, or the lack of one.
-        let mut next = Some(Some(first));
-        loop {
-            let size = self.block_size(workers.records);
-            let mut cut = || size.and_then(|size| reader.block(size));
-            while workers.have_room()
-                && let Some(block) = next.get_or_insert_with(&mut cut).take()
-            {
-                workers.pool.submit(Task { block, bytes: workers.spare.pop().unwrap_or_default() });
-                next = None;
+        let size = Cell::new(self.block_size(workers.records));
+        let cut = std::iter::from_fn(|| reader.block(size.get()?));
+        let mut blocks = cut.fuse().peekable();
+        if blocks.peek().is_none() {
+            return Ok(Edge::Full);
+        }
+        while let Some(Done { task: Task { mut block, bytes }, tally }) =
+            self.next_done(&mut blocks, workers)?
+        {
+            if let (Some(tally), Some(size)) = (&tally, size.get()) {
+                workers.learn(tally, size);
             }
-            let Some(Done { task: Task { mut block, bytes }, tally }) = workers.pool.next()? else {
-                break;
-            };
-            if let Some(tally) = &tally {
-                let fitting = fitting(tally.records, tally.took, BLOCK_TIME);
-                workers.records = fitting.min(workers.records * 8).clamp(1, MOST_RECORDS);
-                let wanted = self.parts.writer.raw().map_or(1, |raw| raw.block_bytes().max(1));
-                workers.block_bytes = wanted.max(tally.bytes as usize);
-            }
-            if self.append(&bytes, tally, &mut || _ = next.get_or_insert_with(&mut cut))? {
+            size.set(self.block_size(workers.records));
+            if self.append(&bytes, tally, &mut || workers.share(&mut blocks))? {
                 if !self.pace.may_share(self.pending.since) {
                     self.commit(&mut *block)?;
                 }
@@ -95,6 +106,39 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             self.commit_pending(reader)?;
         }
         Ok(Edge::Full)
+    }
+
+    /// The next block, converted.
+    fn next_done<C: Serialize + DeserializeOwned + 'static>(
+        &mut self,
+        blocks: &mut Peekable<impl Iterator<Item = Block<P::In, C>>>,
+        workers: &mut Workers<P::In, C>,
+    ) -> Result<Option<Done<P::In, C>>> {
+        let mut first = None;
+        if workers.pool.is_none() {
+            let Some(block) = blocks.next() else { return Ok(None) };
+            let is_brief =
+                workers.spent < TIME_ALONE && self.pace.stated().unwrap_or(1) <= workers.records;
+            if is_brief || blocks.peek().is_none() {
+                return self
+                    .convert_here(Task { block, bytes: workers.spare.pop().unwrap_or_default() })
+                    .map(Some);
+            }
+            self.start(workers)?;
+            first = Some(block);
+        }
+        workers.share(first.into_iter().chain(blocks));
+        workers.pool.as_mut().map_or(Ok(None), Pool::next)
+    }
+
+    fn convert_here<C>(&mut self, task: Task<P::In, C>) -> Result<Done<P::In, C>>
+    where
+        C: Serialize + DeserializeOwned + 'static,
+    {
+        let step =
+            &StepContext::for_worker(self.step.info.clone(), self.step.data.borrow().clone());
+        let goes_on = || !step.stop().is_pending();
+        Ok(self.worker()?.work(task, &mut self.parts.processor, step, goes_on))
     }
 
     fn can_use_blocks(&mut self) -> bool {
@@ -114,29 +158,36 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         (!self.step.stop().is_pending()).then_some(size)
     }
 
-    fn start_workers<C>(&mut self) -> Result<Workers<P::In, C>>
+    fn raw(&mut self) -> Result<&mut dyn RawWriter<P::Out>> {
+        self.parts.writer.raw().context("the writer no longer takes blocks")
+    }
+
+    fn worker(&mut self) -> Result<Worker<P::Out>> {
+        Ok(Worker {
+            encoder: self.raw()?.encoder(),
+            filters: self.policy.filters.clone(),
+            keeps_process_errors: !self.parts.listeners.watch_inputs,
+        })
+    }
+
+    fn start<C>(&mut self, workers: &mut Workers<P::In, C>) -> Result<()>
     where
         C: Serialize + DeserializeOwned + 'static,
     {
-        let (step, parts) = (self.step, &mut *self.parts);
-        let raw = parts.writer.raw().context("the writer no longer takes blocks")?;
-        let block_bytes = raw.block_bytes().clamp(1, MOST_BYTES);
-        let count =
+        let block_bytes = self.raw()?.block_bytes().clamp(1, MOST_BYTES);
+        workers.count =
             (cores() / self.ledger.peers).clamp(1, MOST_WORKERS).min(MOST_BYTES / block_bytes);
-        let worker = |_| {
-            let mut worker = Worker {
-                encoder: raw.encoder(),
-                filters: self.policy.filters.clone(),
-                keeps_process_errors: !parts.listeners.watch_inputs,
-            };
-            parts.workshop.worker(step, move |tasks, processor, step| {
-                worker.serve(&tasks, processor.ok(), step)
-            })
-        };
-        let pool = Pool::start((0..count).map(worker))?;
         // A chunk may be of any size, until one has come back.
-        let block_bytes = if self.pace.stated().is_some() { MOST_BYTES } else { block_bytes };
-        Ok(Workers { pool, count, block_bytes, records: FIRST_RECORDS, spare: Vec::new() })
+        workers.block_bytes = if self.pace.stated().is_some() { MOST_BYTES } else { block_bytes };
+        let mut threads = Vec::new();
+        for _ in 0..workers.count {
+            let mut worker = self.worker()?;
+            threads.push(self.parts.workshop.worker(self.step, move |tasks, processor, step| {
+                worker.serve(&tasks, processor.ok(), step)
+            }));
+        }
+        workers.pool = Some(Pool::start(threads)?);
+        Ok(())
     }
 
     /// Returns false, having changed nothing, if the block has to go through the chunk loop.

@@ -61,12 +61,25 @@ impl<Out> Worker<Out> {
         C: Serialize + DeserializeOwned + 'static,
     {
         let goes_on = || !(tasks.is_cancelled() || step.stop().is_pending());
-        tasks.serve(|mut task| {
-            let tally = processor.as_mut().and_then(|processor| {
-                catching(|| self.convert(&mut task, *processor, step, goes_on)).ok()
-            });
-            Done { task, tally }
+        tasks.serve(|task| match &mut processor {
+            Some(processor) => self.work(task, *processor, step, goes_on),
+            None => Done { task, tally: None },
         });
+    }
+
+    pub(super) fn work<P, C>(
+        &mut self,
+        mut task: Task<P::In, C>,
+        processor: &mut P,
+        step: &StepContext,
+        goes_on: impl Fn() -> bool,
+    ) -> Done<P::In, C>
+    where
+        P: ItemProcessor<Out = Out>,
+        C: Serialize + DeserializeOwned + 'static,
+    {
+        let tally = catching(|| self.convert(&mut task, processor, step, goes_on)).ok();
+        Done { task, tally }
     }
 
     fn convert<P, C>(

@@ -21,6 +21,7 @@ use anyhow::anyhow;
 
 use self::ahead::Ahead;
 pub use self::ahead::Concurrent;
+use self::blocks::Workers;
 pub(super) use self::body::ChunkBody;
 use self::body::Parts;
 use self::pace::Pace;
@@ -110,7 +111,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     /// Runs to the end of the input, or to a stop, and commits all of it.
     fn run<R: ItemReader<Item = P::In>>(&mut self, reader: &mut R) -> Result<Edge, Interrupt> {
         self.is_bare = self.needs_no_care();
-        let mut workers = None;
+        let mut workers = Workers::default();
         loop {
             let edge = match self.run_blocks(reader, &mut workers)? {
                 Edge::Full => self.chunk(reader, Source::Reader)?,

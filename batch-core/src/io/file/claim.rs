@@ -52,7 +52,10 @@ impl Claim {
             }
             let claim = Self { path: path.clone(), file: Handle::from_file(file)? };
             let mut file = claim.file.as_file();
-            file.set_len(0)?;
+            // On ext4, cutting even an empty file makes closing it wait for the disk.
+            if file.metadata()?.len() > 0 {
+                file.set_len(0)?;
+            }
             file.write_all(owner.as_bytes())?;
             if claim.is_held() {
                 return Ok(claim);

@@ -1,5 +1,6 @@
 //! The one file reader and the one file writer. A format adds its framing and its codec.
 
+mod block;
 mod claim;
 mod declare;
 mod destination;

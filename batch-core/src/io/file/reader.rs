@@ -9,15 +9,17 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
+use super::block::{FileBlock, Part};
 use super::destination::Inputs;
-use super::format::Decode;
 use super::records::Records;
 use super::{Codec, InputCheckpoint, InputFormat, Source, matching_files, text};
-use crate::artifact::{Block, BlockSize, ItemReader, Origin, Progress};
+use crate::artifact::{Block, BlockSize, Origin, Progress};
 use crate::text::AFRESH;
 use crate::{Context, Fatal, Result, StepContext, anyhow, ensure};
 
 const DEFAULT_RECORD_LIMIT: usize = 16 << 20;
+/// About the memory that a file takes in a block, beside its records.
+const PART_BYTES: usize = 2 << 10;
 
 /// The properties that every file reader has.
 pub(crate) struct Input<'a> {
@@ -155,65 +157,36 @@ impl<T: 'static> FileReader<T> {
         }
     }
 
+    /// A block goes on into the next file, so that small files are shared out as large ones are.
     pub(crate) fn block(&mut self, size: BlockSize) -> Option<Block<T, InputCheckpoint>> {
-        self.find_record().ok().filter(|found| *found)?;
-        let codec = self.codec.as_mut()?;
         let (most, unit) = (size.records.max(1), size.unit.max(1));
-        while self.broken.is_none() {
-            let unread = &self.source.records.unread;
-            let bytes = unread.back()?.end - unread.front()?.start;
-            if unread.len() >= most || bytes >= size.bytes && unread.len().is_multiple_of(unit) {
+        let is_full = |records: usize, bytes: usize| {
+            records >= most || bytes >= size.bytes && records.is_multiple_of(unit)
+        };
+        let (mut parts, mut records, mut bytes) = (Vec::new(), 0, 0);
+        while let (Ok(true), Some(codec)) = (self.find_record(), &mut self.codec) {
+            while self.broken.is_none() {
+                let unread = &self.source.records.unread;
+                let length = unread.back()?.end - unread.front()?.start;
+                if is_full(records + unread.len(), bytes + length) {
+                    break;
+                }
+                match self.source.cut(&mut *codec.framing) {
+                    Ok(true) => {}
+                    Ok(false) => break,
+                    Err(error) => self.broken = Some(error),
+                }
+            }
+            let count = self.source.records.unread.len().min(most - records);
+            let cut = self.source.records.split_off(count);
+            (records, bytes) = (records + count, bytes + cut.window.bytes.len() + PART_BYTES);
+            parts.push(Part::new(cut, codec.decode.duplicate()));
+            if is_full(records, bytes) {
                 break;
             }
-            match self.source.cut(&mut *codec.framing) {
-                Ok(true) => {}
-                Ok(false) => break,
-                Err(error) => self.broken = Some(error),
-            }
         }
-        let cut = self.source.records.unread.len().min(most);
-        let is_last = self.broken.is_none() && self.source.is_spent() && self.files.is_empty();
-        let count = if is_last { cut } else { cut - cut % unit };
-        if count == 0 {
-            return None;
-        }
-        let (records, decode) = (self.source.records.split_off(count), codec.decode.duplicate());
-        let start = (records.count, records.unread.clone());
-        Some(Box::new(FileBlock { records, decode, start, progress: self.progress() }))
-    }
-}
-
-struct FileBlock<T> {
-    records: Records,
-    decode: Box<dyn Decode<T>>,
-    start: (u64, VecDeque<Range<usize>>),
-    progress: Progress,
-}
-
-impl<T: 'static> ItemReader for FileBlock<T> {
-    type Item = T;
-    type Checkpoint = InputCheckpoint;
-
-    fn open(&mut self, _: Option<InputCheckpoint>, _: &StepContext) -> Result<()> {
-        if self.records.last.take().is_some() {
-            (self.records.count, self.records.unread) = self.start.clone();
-        }
-        Ok(())
-    }
-
-    fn read(&mut self, _: &StepContext) -> Result<Option<T>> {
-        self.decode.next(&mut self.records)
-    }
-
-    fn checkpoint(&mut self) -> Result<InputCheckpoint> {
-        Ok(self.records.checkpoint())
-    }
-
-    fn origin(&self) -> Origin {
-        self.records.origin()
-    }
-
-    fn progress(&self) -> Progress {
-        Progress { bytes: self.records.bytes_consumed(), ..self.progress }
+        let broken = self.broken.as_ref().filter(|_| !records.is_multiple_of(unit));
+        let broken = broken.map(|why| format!("{why:#}"));
+        Some(Box::new(FileBlock::new(parts, broken, self.progress().fraction)?))
     }
 }

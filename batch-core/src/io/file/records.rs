@@ -1,5 +1,6 @@
 //! Records that are cut but not yet decoded, and the position among them.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::Path;
@@ -16,7 +17,7 @@ use crate::{Error, Fatal, MalformedRecord, anyhow};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct InputCheckpoint {
-    pub(super) format: String,
+    pub(super) format: Cow<'static, str>,
     pub(super) records: u64,
     /// The text, as decompressed and decoded, up to the end of the last record.
     pub(super) consumed: Digest,

@@ -179,11 +179,6 @@ impl Source {
         }
     }
 
-    /// Whether every record of the file is cut.
-    pub(super) fn is_spent(&self) -> bool {
-        self.has_ended() && self.unscanned().is_empty()
-    }
-
     /// How many of the file's own bytes lie before the next record, or close to it.
     pub(super) fn file_offset(&self) -> u64 {
         let next = self.records.unread.front().map_or(self.scanned, |record| record.start);

@@ -58,8 +58,9 @@ pub struct Grouped<R: ItemReader> {
     reader: R,
     /// The items read so far of the next group.
     group: Vec<R::Item>,
-    /// Where that group begins.
-    start: Saved,
+    /// Where that group begins, if not where the reader was opened.
+    start: Option<R::Checkpoint>,
+    opened_at: Saved,
     /// Where the last group, or the last bad record, lies.
     origin: Origin,
     next_origin: Origin,
@@ -71,17 +72,16 @@ pub struct Grouped<R: ItemReader> {
 impl<R: ItemReader> Grouped<R> {
     /// Groups the items of `reader`.
     pub fn new(reader: R) -> Self {
-        let (group, start, origin, next_origin) = Default::default();
-        Self { reader, group, start, origin, next_origin, ended: false, failure: None }
+        let (group, start, opened_at, origin, next_origin) = Default::default();
+        Self { reader, group, start, opened_at, origin, next_origin, ended: false, failure: None }
     }
 
     /// Ends the group, and begins the next at `before`.
-    fn cut(&mut self, before: &R::Checkpoint, first: Option<R::Item>) -> Result<Vec<R::Item>> {
-        self.start = Saved::of(before).map_err(Fatal::wrap)?;
-        self.ended = first.is_none();
+    fn cut(&mut self, before: R::Checkpoint, first: Option<R::Item>) -> Vec<R::Item> {
+        (self.start, self.ended) = (Some(before), first.is_none());
         self.origin = std::mem::take(&mut self.next_origin);
         self.note_place();
-        Ok(std::mem::replace(&mut self.group, Vec::from_iter(first)))
+        std::mem::replace(&mut self.group, Vec::from_iter(first))
     }
 
     fn note_place(&mut self) {
@@ -101,9 +101,10 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
     type Checkpoint = Saved;
 
     fn open(&mut self, from: Option<Saved>, step: &StepContext) -> Result<()> {
-        (self.start, self.ended, self.failure) = (from.unwrap_or_default(), false, None);
+        (self.start, self.opened_at) = (None, from.unwrap_or_default());
+        (self.ended, self.failure) = (false, None);
         self.group.clear();
-        self.reader.open(self.start.get()?, step)
+        self.reader.open(self.opened_at.get()?, step)
     }
 
     fn read(&mut self, step: &StepContext) -> Result<Option<Vec<R::Item>>> {
@@ -117,7 +118,7 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
                 }
                 (Ok(Some(item)), Some(last)) if last.same_group(&item) => self.group.push(item),
                 (Ok(next), _) => {
-                    return Ok(Some(self.cut(&before, next)?).filter(|group| !group.is_empty()));
+                    return Ok(Some(self.cut(before, next)).filter(|group| !group.is_empty()));
                 }
                 (Err(error), _) => {
                     self.failure = Some(format!("{error:#}"));
@@ -135,7 +136,8 @@ impl<R: ItemReader<Item: GroupKey>> ItemReader for Grouped<R> {
     }
 
     fn checkpoint(&mut self) -> Result<Saved> {
-        self.check_whole().map(|()| self.start.clone())
+        self.check_whole()?;
+        self.start.as_ref().map_or_else(|| Ok(self.opened_at.clone()), Saved::of)
     }
 
     fn close(&mut self, step: &StepContext) -> Result<()> {

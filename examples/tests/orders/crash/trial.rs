@@ -131,7 +131,7 @@ impl Trial {
         let log = File::options().append(true).create(true).open(self.path.join("log")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_orders"));
         command.args(["--db", &self.repository, "--lease", "2", "run", job]).args(parameters);
-        command.args(["chunk=10", "skip_limit=1"]).stdout(Stdio::null()).stderr(log);
+        command.args(["chunk=60", "skip_limit=1"]).stdout(Stdio::null()).stderr(log);
         command
     }
 
