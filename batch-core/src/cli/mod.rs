@@ -44,7 +44,7 @@ struct Subcommand {
     run: fn(&Program, &ArgMatches) -> Result<Exit>,
 }
 
-/// In the order of `--help`.
+/// In the order of `--help`. `run` is first, as it is also parsed alone.
 const COMMANDS: &[Subcommand] = &[
     run::RUN,
     run::RESTART,
@@ -134,10 +134,11 @@ impl App {
     }
 
     fn carry_out(self) -> Result<Exit> {
-        let line = command_line(&self.builder.jobs);
-        let names: Vec<_> = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
-        let matches =
-            line.try_get_matches().map_err(|error| jobs::advise(error, &self.builder.jobs))?;
+        let jobs = &self.builder.jobs;
+        // Defining every command takes a tenth of a small job's time, so `run` is tried alone.
+        let (names, matches) = parse(with_commands(&COMMANDS[..1], jobs))
+            .or_else(|_| parse(command_line(jobs)))
+            .map_err(|error| jobs::advise(error, jobs))?;
         console::install(&matches);
         let program = Program::new(self, &matches)?;
         let mut commands = names.iter().zip(COMMANDS);
@@ -153,7 +154,18 @@ impl From<OperatorBuilder> for App {
     }
 }
 
+/// The names of its commands, and what the process was given.
+fn parse(line: Command) -> Result<(Vec<String>, ArgMatches), clap::Error> {
+    let names = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
+    Ok((names, line.try_get_matches()?))
+}
+
 fn command_line(jobs: &[JobDefinition]) -> Command {
+    let help = format!("Jobs:\n{}\n{}", jobs::describe(jobs, "  "), Exit::HELP);
+    with_commands(COMMANDS, jobs).after_help(help)
+}
+
+fn with_commands(commands: &[Subcommand], jobs: &[JobDefinition]) -> Command {
     let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let name = path.file_stem().unwrap_or("batch".as_ref()).to_string_lossy().into_owned();
     Command::new(name)
@@ -162,6 +174,5 @@ fn command_line(jobs: &[JobDefinition]) -> Command {
         .arg_required_else_help(true)
         .args(settings::SETTINGS.iter().map(|setting| (setting.define)()))
         .args(console::arguments())
-        .subcommands(COMMANDS.iter().map(|command| (command.define)(jobs)))
-        .after_help(format!("Jobs:\n{}\n{}", jobs::describe(jobs, "  "), Exit::HELP))
+        .subcommands(commands.iter().map(|command| (command.define)(jobs)))
 }

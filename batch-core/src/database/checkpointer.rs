@@ -45,9 +45,12 @@ impl Checkpointer {
             Location::File(path) if age >= LONG => path,
             _ => return connection.commit(),
         };
-        let page = sql("PRAGMA page_size").first::<i64>(connection)?.unwrap_or(LOG_BYTES);
-        connection.reset = Some("PRAGMA wal_autocheckpoint = 1000".to_owned());
-        connection.batch_execute(&format!("PRAGMA wal_autocheckpoint = {}", LOG_BYTES / page))?;
+        if connection.reset.is_none() {
+            let page = sql("PRAGMA page_size").first::<i64>(connection)?.unwrap_or(LOG_BYTES);
+            connection.reset = Some("PRAGMA wal_autocheckpoint = 1000".to_owned());
+            connection
+                .batch_execute(&format!("PRAGMA wal_autocheckpoint = {}", LOG_BYTES / page))?;
+        }
         let turn = self.turn.lock();
         connection.commit()?;
         drop(turn);

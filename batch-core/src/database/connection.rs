@@ -31,6 +31,20 @@ mod derived {
     }
 }
 
+/// Evaluates an expression with the connection of whichever database it is.
+macro_rules! on_backend {
+    ($connection:expr, |$own:ident| $body:expr) => {
+        match $connection {
+            $crate::database::Connection::Sqlite($own) => $body,
+            #[cfg(feature = "postgres")]
+            $crate::database::Connection::Postgres($own) => $body,
+            #[cfg(feature = "mysql")]
+            $crate::database::Connection::Mysql($own) => $body,
+        }
+    };
+}
+pub(crate) use on_backend;
+
 type Transactions = <Connection as diesel::Connection>::TransactionManager;
 
 /// SQLite has one writer, and another step's chunk may be slow.

@@ -14,7 +14,7 @@ mod tls;
 mod url;
 
 pub use connection::Connection;
-pub(crate) use connection::MultiBackend;
+pub(crate) use connection::{MultiBackend, on_backend};
 pub use dialect::Dialect;
 pub(crate) use failure::aborts_transaction;
 pub use failure::{ConnectionLost, Deadlock};
@@ -24,6 +24,6 @@ pub(crate) use patient::patiently;
 pub use pool::{Database, PooledConnection};
 pub(crate) use session::{Session, Undone};
 pub(crate) use sql::{Sql, Value, sql};
-#[cfg(feature = "web")]
+#[cfg(any(feature = "mongodb", feature = "web"))]
 pub(crate) use tls::is_loopback;
 pub(crate) use url::Location;

@@ -6,15 +6,17 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 
+use diesel::backend::Backend;
 use diesel::deserialize::FromSqlRow;
 use diesel::expression::QueryMetadata;
 use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
-use diesel::sql_types::{BigInt, Double, Nullable, SqlType, Text, Timestamp};
-use diesel::{QueryResult, RunQueryDsl};
+use diesel::serialize::ToSql;
+use diesel::sql_types::{BigInt, Double, HasSqlType, Nullable, SqlType, Text, Timestamp};
+use diesel::{Connection as _, QueryResult};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Connection, Dialect, MultiBackend};
+use super::{Connection, Dialect, MultiBackend, on_backend};
 
 pub(crate) fn sql<'a>(text: impl Into<Cow<'a, str>>) -> Sql<'a> {
     Sql { text: text.into(), values: Vec::new() }
@@ -46,7 +48,8 @@ impl<'a> Sql<'a> {
     /// The number of rows matched.
     pub(crate) fn execute(self, connection: &mut Connection) -> QueryResult<usize> {
         self.check_size(connection)?;
-        Typed::<()>(self, PhantomData).execute(connection)
+        // Each commit comes here, and diesel's own dispatch would write the text out twice.
+        on_backend!(connection, |own| own.execute_returning_count(&Typed::<()>(self, PhantomData)))
     }
 
     /// MySQL hangs up on a statement that is too long, which would pass for a lost connection.
@@ -165,10 +168,19 @@ impl<Columns> Query for Typed<'_, Columns> {
     type SqlType = Columns;
 }
 
-impl<Columns> RunQueryDsl<Connection> for Typed<'_, Columns> {}
-
-impl<Columns> QueryFragment<MultiBackend> for Typed<'_, Columns> {
-    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, MultiBackend>) -> QueryResult<()> {
+impl<'a, DB, Columns> QueryFragment<DB> for Typed<'a, Columns>
+where
+    DB: Backend
+        + HasSqlType<Nullable<BigInt>>
+        + HasSqlType<Double>
+        + HasSqlType<Nullable<Text>>
+        + HasSqlType<Nullable<Timestamp>>,
+    Option<i64>: ToSql<Nullable<BigInt>, DB>,
+    f64: ToSql<Double, DB>,
+    Option<Cow<'a, str>>: ToSql<Nullable<Text>, DB>,
+    Option<DateTime>: ToSql<Nullable<Timestamp>, DB>,
+{
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, DB>) -> QueryResult<()> {
         let mut values = self.0.values.iter();
         for text in self.0.text.split('?') {
             out.push_sql(text);

@@ -23,20 +23,13 @@ impl Body for BatchletBody {
     fn run(&mut self, ledger: &mut Ledger) -> Result<Reached, Failure> {
         let reached = catching(|| self.rounds(ledger));
         let collected = match reached {
-            Err(_) if ledger.is_safe() && ledger.collector.is_some() => collect_committed(ledger),
+            Err(_) if ledger.is_safe() && ledger.collector.is_some() => ledger.collect_committed(),
             _ => ledger.collect(),
         };
         let reached = reached?;
         collected?;
         Ok(reached)
     }
-}
-
-/// After a failure the collector hands on only what is committed, and must remember that it has.
-fn collect_committed(ledger: &mut Ledger) -> crate::Result<()> {
-    ledger.roll_back();
-    ledger.collect()?;
-    ledger.commit(Counts::default(), &[], |_| ())
 }
 
 impl BatchletBody {

@@ -110,6 +110,13 @@ impl Ledger<'_> {
         Ok(())
     }
 
+    /// After a failure the collector hands on only what is committed, and must remember that it has.
+    pub(super) fn collect_committed(&mut self) -> Result<()> {
+        self.roll_back();
+        self.collect()?;
+        self.commit(Counts::default(), &[], |_| ())
+    }
+
     /// Whether the collector's data commits with its chunk, so that a crash loses none.
     pub(super) fn stores_collected(&self) -> bool {
         self.collector

@@ -193,6 +193,8 @@ impl<'a> Life<'a> {
 
     fn end(self, status: BatchStatus) -> Result<(StepExecution, StepState)> {
         let Ledger { run, step, record, mut state, collected, .. } = self.ledger;
+        // This frees the step's connection, so that recording the end needs no second one.
+        step.session.borrow_mut().roll_back();
         // A step that failed or stopped has rolled back what it must not keep.
         state.data = step.data.take();
         let exit_status = run.redact(&step.exit_status().unwrap_or_else(|| status.to_string()));

@@ -257,7 +257,7 @@ impl Prepared {
     /// The identity that decides: that of its places if an instance has had it, else its text's.
     fn identity(&self, launching: &mut Launching) -> crate::Result<&Identity> {
         for it in &self.placed {
-            if launching.newest(it)?.is_some() || launching.purged(it)?.is_some() {
+            if launching.newest_instance(it)?.is_some() || launching.purged(it)?.is_some() {
                 return Ok(it);
             }
         }

@@ -82,8 +82,11 @@ impl Operator {
 
     /// The same, with a row for each partition.
     pub fn steps_and_partitions(&self, execution: i64) -> Result<Vec<StepExecution>> {
-        self.execution(execution)?;
-        Ok(self.repository().steps(execution)?)
+        let steps = self.repository().steps(execution)?;
+        if steps.is_empty() {
+            self.execution(execution)?;
+        }
+        Ok(steps)
     }
 
     /// A page of the records that an execution skipped, by step and position.

@@ -89,15 +89,24 @@ impl ExecutionFilter {
         ];
         let limit = self.limit.unwrap_or(u64::MAX);
 
-        query = query.push("(SELECT ID FROM (");
-        for (at, (name, status)) in self.ranges().into_iter().enumerate() {
-            query = query.push(if at == 0 { "" } else { " UNION ALL " }).push(
-                "SELECT ID FROM (SELECT JOB_EXECUTION_ID AS ID FROM BATCH_JOB_EXECUTION WHERE 1 = 1",
-            );
+        let ranges = self.ranges();
+        let one = |query: Sql<'a>, (name, status)| {
+            let query =
+                query.push("(SELECT JOB_EXECUTION_ID AS ID FROM BATCH_JOB_EXECUTION WHERE 1 = 1");
             let texts =
                 [(" AND JOB_CONFIGURATION_LOCATION = ?", name), (" AND STATUS = ?", status)];
-            query = restrict(restrict(restrict(query, texts), numbers), times);
-            query = query.push(" ORDER BY JOB_EXECUTION_ID DESC LIMIT ?) P").bind(limit);
+            let query = restrict(restrict(restrict(query, texts), numbers), times);
+            query.push(" ORDER BY JOB_EXECUTION_ID DESC LIMIT ?) K").bind(limit)
+        };
+        if let [range] = ranges[..] {
+            return Ok(one(query, range));
+        }
+        query = query.push("(SELECT ID FROM (");
+        for (at, range) in ranges.into_iter().enumerate() {
+            query = one(
+                query.push(if at == 0 { "" } else { " UNION ALL " }).push("SELECT ID FROM "),
+                range,
+            );
         }
         Ok(query.push(") U ORDER BY ID DESC LIMIT ?) K").bind(limit))
     }

@@ -115,12 +115,13 @@ impl Repository {
 impl Launching<'_> {
     /// The newest execution of the newest instance with this identity.
     pub(crate) fn newest(&mut self, identity: &Identity) -> Result<Option<JobExecution>> {
+        self.newest_instance(identity)?.map_or(Ok(None), |instance| self.newest_of(instance))
+    }
+
+    pub(crate) fn newest_instance(&mut self, identity: &Identity) -> Result<Option<i64>> {
         let instance = sql("SELECT JOB_INSTANCE_ID FROM BATCH_INSTANCE_IDENTITY
-             WHERE JOB_NAME = ? AND IDENTITY_KEY = ? ORDER BY JOB_INSTANCE_ID DESC LIMIT 1")
-        .bind(&identity.job)
-        .bind(identity.key())
-        .first(self.connection)?;
-        instance.map_or(Ok(None), |instance| self.newest_of(instance))
+             WHERE JOB_NAME = ? AND IDENTITY_KEY = ? ORDER BY JOB_INSTANCE_ID DESC LIMIT 1");
+        Ok(instance.bind(&identity.job).bind(identity.key()).first(self.connection)?)
     }
 
     /// Whether this identity is one of the instance's.

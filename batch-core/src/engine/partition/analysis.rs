@@ -18,14 +18,18 @@ pub(crate) enum Note {
     Stored(i64),
 }
 
-pub(super) struct Analysis(pub(super) Box<dyn AnyAnalyzer>);
+pub(super) struct Analysis {
+    pub(super) analyzer: Box<dyn AnyAnalyzer>,
+    /// Without a collector nothing is stored, so nothing is looked for.
+    pub(super) has_collector: bool,
+}
 
 impl Analysis {
     pub(super) fn note(&mut self, note: &Note, ledger: &mut Ledger) -> Result<()> {
         match note {
             Note::Stored(row) => self.stored(*row, ledger),
             Note::Data(data) => {
-                self.0.data(data, ledger.step)?;
+                self.analyzer.data(data, ledger.step)?;
                 // An open transaction could block the partitions.
                 ledger.commit_changes()
             }
@@ -38,13 +42,17 @@ impl Analysis {
             return Ok(());
         }
         self.stored(row.id, ledger)?;
-        self.0.status(row.status, row.exit_status.as_deref().unwrap_or_default(), ledger.step)?;
+        self.analyzer.status(
+            row.status,
+            row.exit_status.as_deref().unwrap_or_default(),
+            ledger.step,
+        )?;
         mark(row.id, Heard { end: true, ..heard(row.id, ledger) }, ledger)
     }
 
     /// Hears what earlier executions stored, and did not live to analyze.
     pub(super) fn catch_up(&mut self, plan_token: &str, ledger: &mut Ledger) -> Result<()> {
-        if !ledger.is_safe() {
+        if !(ledger.is_safe() && self.has_collector) {
             return Ok(());
         }
         let job = ledger.step.job();
@@ -54,6 +62,9 @@ impl Analysis {
     }
 
     fn stored(&mut self, row: i64, ledger: &mut Ledger) -> Result<()> {
+        if !self.has_collector {
+            return Ok(());
+        }
         loop {
             let heard = heard(row, ledger);
             let commits = ledger.run.repository.collected(row, heard.version)?;
@@ -61,7 +72,7 @@ impl Analysis {
                 return Ok(());
             }
             for (version, messages) in commits {
-                messages.iter().try_for_each(|data| self.0.data(data, ledger.step))?;
+                messages.iter().try_for_each(|data| self.analyzer.data(data, ledger.step))?;
                 mark(row, Heard { version, ..heard }, ledger)?;
             }
         }

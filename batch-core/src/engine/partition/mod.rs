@@ -55,15 +55,14 @@ impl<'a> Manager<'a> {
         step: &StepContext,
     ) -> Result<Self> {
         let reducer = partitioning.reducer.as_ref().map(|build| build(step)).transpose()?;
+        let listeners = plan.work.0.step_listeners(step)?;
+        let analyzer = partitioning.analyzer.as_ref().map(|build| build(step)).transpose()?;
+        let has_collector = partitioning.collector.is_some();
         Ok(Self {
             plan,
             partitioning,
-            listeners: plan.work.0.step_listeners(step)?,
-            analysis: partitioning
-                .analyzer
-                .as_ref()
-                .map(|build| build(step).map(Analysis))
-                .transpose()?,
+            listeners,
+            analysis: analyzer.map(|analyzer| Analysis { analyzer, has_collector }),
             reducer: reducer.unwrap_or_else(|| Box::new(NoReducer)),
         })
     }
@@ -105,7 +104,9 @@ impl<'a> Manager<'a> {
     }
 
     fn run_partitions(&mut self, ledger: &mut Ledger) -> Result<Reached, Failure> {
+        let earlier_token = ledger.state.plan_token.clone();
         let threads = self.map(ledger)?;
+        let is_new = earlier_token != ledger.state.plan_token;
         let values = ledger.state.plan.clone().unwrap_or_default();
         let token = ledger.state.plan_token.clone().unwrap_or_default();
         self.catch_up(&token, ledger)?;
@@ -124,7 +125,7 @@ impl<'a> Manager<'a> {
                 let (job, step, parent) = (&parent.job, &*parent.name, parent.execution_id);
                 let partition =
                     Partition { run, plan, job, step, parent, token, index, value, peers: threads };
-                let end = catching(|| partition.run(&|note| send(Message::Note(note))));
+                let end = catching(|| partition.run(is_new, &|note| send(Message::Note(note))));
                 send(Message::Ended(index, end.into()));
             }
         };

@@ -52,9 +52,10 @@ impl Partition<'_> {
         partition_name(self.step, self.index)
     }
 
-    /// Gives nothing if the job was stopped before it began.
-    pub(super) fn run(&self, send: &dyn Fn(Note)) -> Result<Option<Ended>> {
-        let (row, passed_over) = match (self.latest()?, &self.run.workers) {
+    /// Gives nothing if the job was stopped before it began. Nothing has run under a new plan.
+    pub(super) fn run(&self, plan_is_new: bool, send: &dyn Fn(Note)) -> Result<Option<Ended>> {
+        let latest = if plan_is_new { None } else { self.latest()? };
+        let (row, passed_over) = match (latest, &self.run.workers) {
             (Some(row), _) if row.0.status == BatchStatus::Completed => (Some(row), true),
             (_, Some(workers)) => (workers.run(self, send)?, false),
             (latest, None) => (Some(self.run_here(self.resume(latest), None, Some(send))?), false),

@@ -7,11 +7,11 @@ use diesel::QueryResult;
 use serde::de::DeserializeOwned;
 
 use super::backend::alias::{Alias, alias_of};
-use super::backend::{Bound, Loaded, load, on_backend};
+use super::backend::{Bound, Loaded, load};
 use super::read::Decoder;
 use super::value::{Unpack, Value};
 use crate::Result;
-use crate::database::{Connection, Dialect};
+use crate::database::{Connection, Dialect, on_backend};
 
 #[derive(Clone, Default)]
 pub(super) struct Statement {

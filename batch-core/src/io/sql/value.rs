@@ -54,6 +54,7 @@ impl Value<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Decimal(text) | Self::Instant(text) => Some(text),

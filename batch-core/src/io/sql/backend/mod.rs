@@ -22,20 +22,6 @@ use diesel::sql_types::Untyped;
 use super::value::{Rows, Value};
 use crate::Result;
 
-/// Evaluates an expression with the connection of whichever database it is.
-macro_rules! on_backend {
-    ($connection:expr, |$own:ident| $body:expr) => {
-        match $connection {
-            $crate::database::Connection::Sqlite($own) => $body,
-            #[cfg(feature = "postgres")]
-            $crate::database::Connection::Postgres($own) => $body,
-            #[cfg(feature = "mysql")]
-            $crate::database::Connection::Mysql($own) => $body,
-        }
-    };
-}
-pub(super) use on_backend;
-
 pub(super) trait Values: Backend {
     fn bind<'b>(value: &'b Value<'_>, out: &mut AstPass<'_, 'b, Self>) -> QueryResult<()>;
 

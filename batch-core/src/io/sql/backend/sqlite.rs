@@ -2,6 +2,7 @@
 
 use diesel::QueryResult;
 use diesel::query_builder::AstPass;
+use diesel::serialize::{self, IsNull, Output, ToSql};
 use diesel::sql_types::{BigInt, Binary, Bool, Double, Nullable, Text};
 use diesel::sqlite::{Sqlite, SqliteType, SqliteValue};
 
@@ -15,11 +16,11 @@ impl Values for Sqlite {
         match value {
             Value::Null => out.push_bind_param::<Nullable<BigInt>, Option<i64>>(&None),
             Value::Bool(value) => out.push_bind_param::<Bool, _>(value),
-            Value::Int(value) => out.push_bind_param::<BigInt, _>(value),
+            Value::Int(_) => out.push_bind_param::<BigInt, _>(value),
             Value::Real(value) => out.push_bind_param::<Double, _>(value),
             Value::Bytes(bytes) => out.push_bind_param::<Binary, [u8]>(bytes),
-            Value::Text(text) | Value::Decimal(text) | Value::Instant(text) => {
-                out.push_bind_param::<Text, str>(text)
+            Value::Text(_) | Value::Decimal(_) | Value::Instant(_) => {
+                out.push_bind_param::<Text, _>(value)
             }
         }
     }
@@ -37,5 +38,24 @@ impl Values for Sqlite {
             Some(_) => Value::Int(raw.read_long()).pack(out),
         }
         Ok(())
+    }
+}
+
+// diesel's own two are not inlined, which doubles the cost of collecting a value.
+impl ToSql<Text, Sqlite> for Value<'_> {
+    #[inline(always)]
+    fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, Sqlite>) -> serialize::Result {
+        let Some(text) = self.text() else { return Ok(IsNull::Yes) };
+        out.set_value(text);
+        Ok(IsNull::No)
+    }
+}
+
+impl ToSql<BigInt, Sqlite> for Value<'_> {
+    #[inline(always)]
+    fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, Sqlite>) -> serialize::Result {
+        let Self::Int(number) = *self else { return Ok(IsNull::Yes) };
+        out.set_value(number);
+        Ok(IsNull::No)
     }
 }

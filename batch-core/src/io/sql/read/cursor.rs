@@ -46,9 +46,8 @@ impl Pages for Cursor {
         }
     }
 
-    fn close(&mut self, connection: &mut Connection) -> Result<()> {
+    fn close(&mut self, connection: &mut Connection) {
         self.held.release(connection);
-        Ok(())
     }
 }
 

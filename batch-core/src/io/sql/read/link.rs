@@ -32,6 +32,11 @@ impl Link {
         }
     }
 
+    /// For a reader that has had its last page: the step's commit can then use the connection.
+    pub(super) fn release(&mut self) -> Option<PooledConnection> {
+        self.0.take()
+    }
+
     pub(super) fn own(&mut self) -> Option<&mut Connection> {
         self.0.as_deref_mut()
     }

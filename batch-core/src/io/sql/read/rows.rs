@@ -31,9 +31,7 @@ pub(super) trait Pages: Send {
         self.next(limit, connection)
     }
 
-    fn close(&mut self, _connection: &mut Connection) -> Result<()> {
-        Ok(())
-    }
+    fn close(&mut self, _connection: &mut Connection) {}
 }
 
 /// Takes the pages that come before the last one of a query.
@@ -70,6 +68,27 @@ pub(super) struct RowReader<T> {
 struct Fetcher {
     link: Link,
     pager: Pager,
+    is_closed: bool,
+}
+
+impl Fetcher {
+    fn next(&mut self, step: &StepContext) -> Result<Rows> {
+        if self.is_closed {
+            return Ok(Rows::default());
+        }
+        let page = self.link.with(step, |connection| self.pager.next(connection));
+        self.close_after_last();
+        page
+    }
+
+    fn close_after_last(&mut self) {
+        if self.pager.limit.is_none()
+            && let Some(mut connection) = self.link.release()
+        {
+            self.pager.pages.close(&mut connection);
+            self.is_closed = true;
+        }
+    }
 }
 
 struct Pager {
@@ -130,7 +149,7 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
             early_pages: 0,
             last_query: None,
         };
-        let fetcher = Some(Fetcher { link, pager });
+        let fetcher = Some(Fetcher { link, pager, is_closed: false });
         Self { run, fetcher, ahead: None, ready: None, strikes: Strikes::default() }
     }
 
@@ -145,11 +164,7 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
     pub(super) fn has_more(&mut self, step: &StepContext) -> Result<bool> {
         if self.run.left() == 0 {
             self.wait();
-            let fetch = || {
-                let Fetcher { link, pager } =
-                    self.fetcher.as_mut().context("the reader has failed")?;
-                link.with(step, |connection| pager.next(connection))
-            };
+            let fetch = || self.fetcher.as_mut().context("the reader has failed")?.next(step);
             let page = self.strikes.fetch(|| self.ready.take().unwrap_or_else(fetch))?;
             self.run.refill(page);
         }
@@ -175,8 +190,13 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
 
     pub(super) fn close(mut self, step: &StepContext) -> Result<()> {
         self.stop_fetching();
-        let Some(Fetcher { mut link, mut pager }) = self.fetcher else { return Ok(()) };
-        link.with(step, |connection| pager.pages.close(connection))
+        let Some(Fetcher { mut link, mut pager, is_closed: false }) = self.fetcher else {
+            return Ok(());
+        };
+        link.with(step, |connection| {
+            pager.pages.close(connection);
+            Ok(())
+        })
     }
 
     /// Lets the database work on the next pages while this one is written.
@@ -189,6 +209,7 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
             while let Some(connection) = fetcher.link.own() {
                 let page = fetcher.pager.stream(connection, &mut |page| drop(send.send(Ok(page))));
                 let is_last = page.is_err() || fetcher.pager.limit.is_none();
+                fetcher.close_after_last();
                 if send.send(page).is_err() || is_last {
                     break;
                 }

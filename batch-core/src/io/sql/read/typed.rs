@@ -93,7 +93,10 @@ where
                      after the key that it is given"
                 )));
             }
-            open.ended = rows.is_empty();
+            if rows.is_empty() {
+                open.ended = true;
+                open.link.release();
+            }
             rows.truncate(size);
             open.rows = rows.into();
         }

@@ -53,6 +53,7 @@ struct Open<T> {
     read: u64,
     keys: Checksum,
     strikes: Strikes,
+    is_closed: bool,
 }
 
 /// A diesel query whose rows load into `T`.
@@ -170,7 +171,8 @@ where
         let mut link = Link::open(self.database.as_deref(), step)?;
         let (held, table) = link.with(step, |connection| self.hold(connection))?;
         let (rows, keys, strikes) = Default::default();
-        self.state = Some(Open { link, held, table, rows, read: 0, keys, strikes });
+        self.state =
+            Some(Open { link, held, table, rows, read: 0, keys, strikes, is_closed: false });
         let from = from.unwrap_or_default();
         let passed = (0..from.0)
             .map_while(|_| self.read(step).transpose())
@@ -183,9 +185,15 @@ where
 
     fn read(&mut self, step: &StepContext) -> Result<Option<T>> {
         let open = self.state.as_mut().context("the reader is not open")?;
-        if open.rows.is_empty() {
+        if open.rows.is_empty() && !open.is_closed {
             let limit = self.page_size.map_or(PAGE_SIZE, usize::from);
             open.rows = open.fetch(&self.query, limit, step)?.into();
+            if open.rows.is_empty()
+                && let Some(mut connection) = open.link.release()
+            {
+                open.held.release(&mut connection);
+                open.is_closed = true;
+            }
         }
         let row = open.rows.pop_front();
         Ok(row.inspect(|row| {
@@ -200,7 +208,9 @@ where
     }
 
     fn close(&mut self, step: &StepContext) -> Result<()> {
-        let Some(Open { mut link, held, .. }) = self.state.take() else { return Ok(()) };
+        let Some(Open { mut link, held, is_closed: false, .. }) = self.state.take() else {
+            return Ok(());
+        };
         link.with(step, |connection| {
             held.release(connection);
             Ok(())

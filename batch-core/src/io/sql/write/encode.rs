@@ -71,7 +71,7 @@ impl RowEncoder {
             if constant.is_none() && fields.names.get(*place).is_none_or(|name| name != field) {
                 *place = fields.names.iter().position(|name| name == field).unwrap_or(usize::MAX);
             }
-            let value = match constant {
+            let mut value = match constant {
                 Some(constant) => constant.clone(),
                 None if *place < fields.names.len() => {
                     found += 1;
@@ -80,7 +80,7 @@ impl RowEncoder {
                 None if leeway.fills_missing && fields.naming == Naming::Map => Value::Null,
                 None => return Err(Fatal::wrap(anyhow!("the item has no field `{field}`"))),
             };
-            let put = kind.fit(value).and_then(|value| format.put(&value, *kind, out));
+            let put = kind.fit(&mut value).and_then(|()| format.put(&value, *kind, out));
             put.map_err(|reason| RejectedRow::Value.because(format!("`{field}`: {reason}")))?;
         }
         #[cfg(feature = "postgres")]

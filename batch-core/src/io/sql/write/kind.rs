@@ -1,5 +1,7 @@
 //! Makes a value fit its column, where the database would refuse it or change it unasked.
 
+use std::mem::take;
+
 use serde_json::Value as Json;
 
 use crate::database::Dialect;
@@ -47,25 +49,27 @@ impl Kind {
         }
     }
 
-    #[inline]
-    pub(super) fn fit(self, value: Value<'_>) -> Result<Value<'_>, &'static str> {
-        Ok(match (self, value) {
-            (Self::Text, Value::Instant(text)) => Value::Text(text),
-            (Self::Timestamp, Value::Text(text)) if is_instant(&text) => Value::Instant(text),
+    /// Changes a value, in place, that the column would not take as it is.
+    #[inline(always)]
+    pub(super) fn fit(self, value: &mut Value<'_>) -> Result<(), &'static str> {
+        *value = match (self, &mut *value) {
+            (Self::Text, Value::Instant(text)) => Value::Text(take(text)),
+            (Self::Timestamp, Value::Text(text)) if is_instant(text) => Value::Instant(take(text)),
             (Self::Array, Value::Text(text)) => match text.parse() {
                 Ok(list @ Json::Array(_)) => Value::Text(array(&list).into()),
-                _ => Value::Text(text),
+                _ => return Ok(()),
             },
-            (Self::Int(_), Value::Bool(truth)) => Value::Int(truth.into()),
-            (Self::Bytes, Value::Text(text)) => Value::Bytes(text.into_owned().into_bytes().into()),
+            (Self::Int(_), Value::Bool(truth)) => Value::Int((*truth).into()),
+            (Self::Bytes, Value::Text(text)) => Value::Bytes(text.as_bytes().to_vec().into()),
             (Self::SqliteNumber | Self::SqliteOther, Value::Real(real)) if real.is_nan() => {
                 return Err("SQLite would store NaN as NULL");
             }
-            (Self::SqliteNumber, Value::Text(text) | Value::Decimal(text)) if is_rounded(&text) => {
+            (Self::SqliteNumber, Value::Text(text) | Value::Decimal(text)) if is_rounded(text) => {
                 return Err("SQLite would round this number to 15 digits; declare the column TEXT");
             }
-            (_, value) => value,
-        })
+            _ => return Ok(()),
+        };
+        Ok(())
     }
 }
 

@@ -56,11 +56,27 @@ impl Sender {
     pub(super) fn write<T: Serialize>(&mut self, items: &[T], step: &StepContext) -> Result<()> {
         let mut bytes = Vec::new();
         items.iter().try_for_each(|item| self.encoder.encode(item, &mut bytes))?;
-        self.send(&bytes, items.len(), step, &mut || ())
+        RawWriter::<T>::append(self, &bytes, items.len(), step, &mut || ())
+    }
+}
+
+impl<T: Serialize> RawWriter<T> for Sender {
+    fn encoder(&self) -> Box<dyn Encoder<T>> {
+        Box::new(self.encoder.another())
+    }
+
+    /// The database is idle between two statements, and for the savepoint around each.
+    fn block_bytes(&self) -> usize {
+        match self.way {
+            // PostgreSQL takes some milliseconds to begin and end a COPY.
+            #[cfg(feature = "postgres")]
+            Way::Copy { .. } => 2 << 20,
+            _ => 1 << 20,
+        }
     }
 
     #[cfg_attr(not(feature = "postgres"), expect(unused_variables, reason = "only COPY waits"))]
-    fn send(
+    fn append(
         &mut self,
         bytes: &[u8],
         rows: usize,
@@ -92,32 +108,6 @@ impl Sender {
             }
             self.deferred_keys.check(bytes, width, connection)
         })
-    }
-}
-
-impl<T: Serialize> RawWriter<T> for Sender {
-    fn encoder(&self) -> Box<dyn Encoder<T>> {
-        Box::new(self.encoder.another())
-    }
-
-    /// The database is idle between two statements, and for the savepoint around each.
-    fn block_bytes(&self) -> usize {
-        match self.way {
-            // PostgreSQL takes some milliseconds to begin and end a COPY.
-            #[cfg(feature = "postgres")]
-            Way::Copy { .. } => 2 << 20,
-            _ => 1 << 20,
-        }
-    }
-
-    fn append(
-        &mut self,
-        bytes: &[u8],
-        items: usize,
-        step: &StepContext,
-        meanwhile: &mut dyn FnMut(),
-    ) -> Result<()> {
-        self.send(bytes, items, step, meanwhile)
     }
 }
 

@@ -9,8 +9,7 @@ use diesel::{Insertable, QueryResult, SqliteConnection, Table};
 
 use super::send::{MOST_BINDS, checked};
 use crate::artifact::{ItemWriter, Undo};
-use crate::database::Connection;
-use crate::io::sql::backend::on_backend;
+use crate::database::{Connection, on_backend};
 use crate::{Artifact, Result, StepContext};
 
 /// Within the limit on bound values for diesel's widest table.
