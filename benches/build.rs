@@ -16,8 +16,12 @@ fn artifact(role: &str, name: &str, properties: &[(&str, &str)]) -> String {
 }
 
 fn chunk(parts: &[&str]) -> String {
+    chunk_of(5000, parts)
+}
+
+fn chunk_of(items: u32, parts: &[&str]) -> String {
     format!(
-        r##"<chunk item-count="#{{jobParameters['chunk']}}?:5000;"
+        r##"<chunk item-count="#{{jobParameters['chunk']}}?:{items};"
                    skip-limit="#{{jobParameters['skip_limit']}}?:0;">{}
             <skippable-exception-classes><include class="MalformedRecord"/></skippable-exception-classes>
         </chunk>"##,
@@ -79,12 +83,40 @@ fn steps() -> Vec<(&'static str, String)> {
             listener("MakeFolder", &[("folder", OUTPUT.1)])
                 + &format!("{each_file}<partition>{files}</partition>"),
         ),
+        (
+            "series",
+            listener("MakeFolder", &[("folder", OUTPUT.1)])
+                + &load(writer(
+                    "InvoicesCsv",
+                    &[
+                        ("path", "#{jobParameters['output']}/{n}.csv"),
+                        ("records_per_file", "10000"),
+                    ],
+                )),
+        ),
+        (
+            "groups",
+            // As many rows in a chunk as the others have.
+            chunk_of(
+                1000,
+                &[
+                    &reader("OrderGroups", &[INPUT]),
+                    &artifact("processor", "AddTaxToGroup", &[]),
+                    &writer("InvoiceGroups", &[OUTPUT]),
+                ],
+            ),
+        ),
         ("not-pure", chunk(&[csv, &artifact("processor", "AddTaxInOrder", &[]), to_csv])),
         ("listeners", listener("Watch", &[]) + &chunk(&[csv, tax, to_csv])),
         ("orders-to-db", load(writer("InvoicesTable", &[TABLE]))),
         ("upsert", load(writer("InvoicesTable", &[TABLE, ("mode", "upsert")]))),
+        ("update", load(writer("InvoicesTable", &[TABLE, ("mode", "update")]))),
         ("statements", load(writer("InvoicesSql", &[("sql", include_str!("src/insert.sql"))]))),
         ("db-to-csv", export(reader("TableRows", &[TABLE]))),
+        (
+            "paging",
+            export(reader("PagedRows", &[("query", "SELECT * FROM invoices"), ("key", "id")])),
+        ),
         (
             "cursor",
             export(reader("CursorRows", &[("query", "SELECT * FROM invoices ORDER BY id")])),

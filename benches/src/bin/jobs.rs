@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use batch_benches::artifacts::{AddTax, AddTaxInOrder, Watch};
+use batch_benches::artifacts::{AddTax, AddTaxInOrder, AddTaxToGroup, MakeFolder, Watch};
 use batch_benches::records::{Invoice, Order};
 use batch_benches::{INVOICE_LAYOUT, ORDER_LAYOUT};
+use batch_core::io::Grouped;
 use batch_core::prelude::*;
 
 job! {
@@ -59,6 +60,23 @@ job! {
             reader: CsvReader<Order> { path: input, glob: true },
             processor: AddTax,
             writer: CsvWriter<Invoice> { path: output },
+        }
+    }
+
+    job Series(input: PathBuf, output: PathBuf) {
+        step convert {
+            listeners: [MakeFolder { folder: output }],
+            reader: CsvReader<Order> { path: input },
+            processor: AddTax,
+            writer: CsvWriter<Invoice> { path: output.join("{n}.csv"), records_per_file: 10_000 },
+        }
+    }
+
+    job Groups(input: PathBuf, output: PathBuf) {
+        step convert {
+            reader: Grouped<CsvReader<Order>> { path: input },
+            processor: AddTaxToGroup,
+            writer: JsonLinesWriter<Vec<Invoice>> { path: output },
         }
     }
 
@@ -171,7 +189,8 @@ job! {
 
 fn main() -> ExitCode {
     let formats = App::new().job::<Json>().job::<JsonLines>().job::<Xml>().job::<Fixed>();
-    let shapes = formats.job::<Lines>().job::<Cells>().job::<Glob>();
+    let shapes =
+        formats.job::<Lines>().job::<Cells>().job::<Glob>().job::<Series>().job::<Groups>();
     let steps = shapes.job::<NotPure>().job::<Listeners>().job::<Nothing>().job::<Commits>();
     steps.job::<Engine>().job::<Calls>().job::<Busy>().main()
 }

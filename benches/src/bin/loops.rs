@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use batch_benches::plain::tables::{self, Sent};
-use batch_benches::plain::{CHUNK, files, sync_more};
-use batch_benches::records::{Invoice, invoice};
+use batch_benches::plain::{CHUNK, files, recorded, sync_more};
+use batch_benches::records::{Invoice, Order, invoice};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -18,12 +18,18 @@ fn main() -> Result<()> {
             CHUNK.get_or_init(|| 100);
             convert(input, output)
         }
+        "recorded" => recorded::run(output, |hidden| {
+            files::write_csv(hidden, |put| invoices(input, |invoice| put(&invoice)))
+        }),
         "load" => load(Sent::Fastest),
         "insert" => load(Sent::Inserts),
         "upsert" => load(Sent::Upserts),
         "insert-singly" => load(Sent::Singly),
+        "update" => load(Sent::Updates),
         "export" => files::write_csv(output, |put| tables::read(input, put)),
         "by-file" => by_file(input, output),
+        "series" => series(input, output),
+        "groups" => groups(input, output),
         "cells" => cells(input, output),
         "lines" => lines(input, output),
         _ => bail!("no loop is called {kind}"),
@@ -46,6 +52,33 @@ fn by_file(input: &str, output: &str) -> Result<()> {
         let name = Path::new(file).file_name().context("it has no name")?;
         convert(file, &format!("{output}/{}", name.display()))
     })
+}
+
+fn series(input: &str, output: &str) -> Result<()> {
+    std::fs::create_dir_all(output)?;
+    let mut orders = csv::Reader::from_reader(files::open(input)?);
+    let mut invoices = orders.deserialize().flatten().filter_map(invoice).peekable();
+    let mut number = 0;
+    while invoices.peek().is_some() {
+        number += 1;
+        files::write_csv(&format!("{output}/{number:05}.csv"), |put| {
+            invoices.by_ref().take(10_000).try_for_each(|invoice| put(&invoice))
+        })?;
+    }
+    Ok(())
+}
+
+fn groups(input: &str, output: &str) -> Result<()> {
+    let (mut output, mut bytes) = files::Output::create(output)?;
+    let mut orders = csv::Reader::from_reader(files::open(input)?);
+    let mut orders = orders.deserialize::<Order>().flatten().peekable();
+    while let Some(group) = orders.peek().map(Order::group) {
+        let members = std::iter::from_fn(|| orders.next_if(|order| order.group() == group));
+        serde_json::to_writer(&mut bytes, &Vec::from_iter(members.filter_map(invoice)))?;
+        bytes.write_all(b"\n")?;
+        output.wrote_record(|| bytes.flush())?;
+    }
+    output.publish(bytes)
 }
 
 fn cells(input: &str, output: &str) -> Result<()> {

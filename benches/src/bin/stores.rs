@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use batch_benches::artifacts::AddTax;
 use batch_benches::plain::tables::{Row, invoices};
 use batch_benches::records::{self, Invoice, Order};
+use batch_core::database::Connection;
+use batch_core::io::DieselQuery;
 use batch_core::prelude::*;
 use diesel::{ExpressionMethods, QueryDsl, RunQueryDsl};
 
@@ -30,6 +32,14 @@ job! {
         }
     }
 
+    job Update(input: PathBuf) {
+        step load {
+            reader: CsvReader<Order> { path: input },
+            processor: AddTax,
+            writer: TableWriter<Invoice> { table: "invoices", mode: "update" },
+        }
+    }
+
     job Statements(input: PathBuf) {
         step load {
             reader: CsvReader<Order> { path: input },
@@ -43,6 +53,39 @@ job! {
             reader: CsvReader<Order> { path: input },
             processor: AddTaxToRow,
             writer: InsertWriter<Row, invoices::table>,
+        }
+    }
+
+    job TypedClosure(input: PathBuf) {
+        step load {
+            reader: CsvReader<Order> { path: input },
+            processor: AddTaxToRow,
+            writer: DieselWriter<Row> {
+                write: |connection, rows| match connection {
+                    Connection::Postgres(server) => {
+                        diesel::insert_into(invoices::table).values(rows).execute(server)
+                    }
+                    _ => Err(diesel::result::Error::RollbackTransaction),
+                },
+            },
+        }
+    }
+
+    job Paging(output: PathBuf) {
+        step export {
+            reader: PagingReader<Invoice> { query: "SELECT * FROM invoices", key: "id" },
+            writer: CsvWriter<Invoice> { path: output },
+        }
+    }
+
+    job TypedCursor(output: PathBuf) {
+        step export {
+            reader: DieselCursorReader<Row, i64> {
+                query: DieselQuery::new(invoices::table.order(invoices::id)),
+                key: |row| row.id,
+            },
+            processor: FromRow,
+            writer: CsvWriter<Invoice> { path: output },
         }
     }
 
@@ -87,8 +130,10 @@ job! {
 }
 
 fn main() -> ExitCode {
-    let loads = App::new().job::<Upsert>().job::<Statements>().job::<TypedLoad>();
-    let app = loads.job::<Cursor>().job::<TypedExport>();
+    let loads = App::new().job::<Upsert>().job::<Update>().job::<Statements>();
+    let exports = loads.job::<Paging>().job::<Cursor>();
+    let typed_loads = exports.job::<TypedLoad>().job::<TypedClosure>();
+    let app = typed_loads.job::<TypedExport>().job::<TypedCursor>();
     #[cfg(feature = "mongodb")]
     let app = app.job::<ToMongo>().job::<FromMongo>();
     app.main()

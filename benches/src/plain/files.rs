@@ -1,5 +1,5 @@
-//! Files, whose format is in their name: `.csv`, `.json`, `.jsonl`, `.xml` or `.fixed`, with
-//! `.sjis` before it for Shift_JIS, and `.gz` after it for gzip.
+//! Files, whose format is in their name: `.csv`, `.json`, `.jsonl`, `.xml`, `.fixed` or `.groups`
+//! (a JSON array on each line), with `.sjis` before it for Shift_JIS, and `.gz` after it for gzip.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
@@ -35,13 +35,14 @@ pub fn open(path: &str) -> Result<BufReader<Box<dyn Read>>> {
     Ok(BufReader::with_capacity(BUFFER, bytes))
 }
 
-/// The files of a folder in name order, or the one file.
+/// The files of a folder in name order, without a series' own list; or the one file.
 pub fn list(path: &str) -> Result<Vec<String>> {
     if !Path::new(path).is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let paths = std::fs::read_dir(path)?.map(|entry| Ok(entry?.path().display().to_string()));
     let mut paths = paths.collect::<Result<Vec<_>>>()?;
+    paths.retain(|file| !file.ends_with(".series"));
     paths.sort();
     Ok(paths)
 }
@@ -64,6 +65,9 @@ pub fn read<T: DeserializeOwned + Fixed>(
     match format_of(path) {
         "csv" => csv::Reader::from_reader(open(path)?).deserialize().flatten().try_for_each(each),
         "jsonl" => lines(path, |line| each(serde_json::from_str(line)?)),
+        "groups" => lines(path, |line| {
+            serde_json::from_str::<Vec<T>>(line)?.into_iter().try_for_each(&mut each)
+        }),
         "fixed" => lines(path, |line| each(T::parse(line)?)),
         "json" => {
             let mut array = serde_json::Deserializer::from_reader(open(path)?);

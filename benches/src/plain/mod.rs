@@ -4,6 +4,7 @@
 
 pub mod files;
 pub mod fixed;
+pub mod recorded;
 pub mod tables;
 
 use std::io::Write;

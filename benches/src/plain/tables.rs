@@ -27,7 +27,7 @@ diesel::table! {
 }
 
 /// Derives diesel's traits for a type that is declared elsewhere.
-#[derive(Insertable, Queryable)]
+#[derive(AsChangeset, Insertable, Queryable)]
 #[diesel(table_name = invoices, treat_none_as_default_value = false)]
 pub struct Row {
     pub id: i64,
@@ -70,6 +70,8 @@ pub enum Sent {
     Upserts,
     /// By a prepared statement each.
     Singly,
+    /// The same, in place of the row with its `id`. Only on PostgreSQL.
+    Updates,
 }
 
 pub fn is_database(place: &str) -> bool {
@@ -124,7 +126,7 @@ pub fn write(
 ) -> Result<()> {
     let (mut connection, mut rows, mut beat) = (connect(url)?, Vec::new(), Beat::default());
     let size = match (sent, &connection) {
-        (Sent::Singly, _) => 1,
+        (Sent::Singly | Sent::Updates, _) => 1,
         (Sent::Fastest, Any::Postgres(_)) => PAGE,
         _ => INSERT,
     };
@@ -161,6 +163,9 @@ fn insert(connection: &mut Any, sent: Sent, rows: &mut Vec<Row>) -> Result<()> {
             }
             let others = replaced!(customer email country amount_cents created_at note tax_cents);
             insert.values(rows).on_conflict(id).do_update().set(others).execute(connection)?
+        }
+        (Any::Postgres(connection), Sent::Updates, [row]) => {
+            diesel::update(invoices::table.find(row.id)).set(row).execute(connection)?
         }
         (Any::Postgres(connection), _, [row]) => insert.values(row).execute(connection)?,
         (Any::Postgres(connection), _, rows) => insert.values(rows).execute(connection)?,

@@ -34,6 +34,8 @@ pub enum Work {
     /// The input's bytes.
     Copy,
     Load(Database),
+    /// The same, in place of rows that are there.
+    Update(Database),
     Export(Database),
     /// Nothing: the program checks itself.
     Run,
@@ -69,6 +71,8 @@ pub struct Case {
     /// Ours, and then those that it is set beside.
     pub commands: Vec<String>,
     pub target: Target,
+    /// Whether the plain loop syncs as often as the first command.
+    pub evens_syncs: bool,
 }
 
 impl Case {
@@ -83,6 +87,7 @@ impl Case {
             work: Work::Convert("out.csv"),
             commands: commands.iter().map(|command| command.to_string()).collect(),
             target: Target::Within(1.25),
+            evens_syncs: false,
         }
     }
 
@@ -101,6 +106,10 @@ impl Case {
 
     fn aims(self, target: Target) -> Self {
         Self { target, ..self }
+    }
+
+    fn with_even_syncs(self) -> Self {
+        Self { evens_syncs: true, ..self }
     }
 
     /// The same job, as XML.
@@ -126,6 +135,7 @@ pub fn all() -> Vec<Case> {
 pub const WAYS: [&str; 4] = ["large", "large-xml", "small", "small-xml"];
 
 fn ways(case: Case) -> impl Iterator<Item = Case> {
+    let case = case.with_even_syncs();
     let twin = |case: Case| (!case.name.starts_with("typed")).then(|| case.imported());
     let small = Some(case.clone().rows(100)).filter(|it| !matches!(it.input, Some((Split, _))));
     let cases = [Some(case.clone()), twin(case), small.clone(), small.and_then(twin)];
@@ -203,6 +213,9 @@ fn files() -> Vec<Case> {
             .reads(Split, "d")
             .rows(ROWS / 10)
             .does(Work::Convert("out.d")),
+        job("series", "A series of files of 10,000 rows", "series").does(Work::Convert("out.d")),
+        job("groups", "`Grouped` in fives, to JSON Lines", "groups")
+            .does(Work::Convert("out.groups")),
         job("not-pure", "A processor that is not `pure`", "convert"),
         Case::new("hundreds", "The same, in chunks of 100", &hundreds).rows(ROWS / 10),
         job("listeners", "A listener on items and chunks", "convert"),
@@ -234,10 +247,16 @@ fn stores() -> Vec<Case> {
         export("from-mysql", "MariaDB to CSV", Mysql, EXPORT),
         export("from-sqlite", "SQLite to CSV", Sqlite, EXPORT).rows(ROWS / 2),
         to_postgres("upsert", "Upserts into PostgreSQL", "upsert"),
+        to_postgres("update", "Updates, the same", "update")
+            .does(Work::Update(Postgres))
+            .rows(ROWS / 100),
         to_postgres("statements", "`SqlWriter`, the same", "insert-singly").rows(ROWS / 100),
         to_postgres("typed-load", "`InsertWriter`, the same", "insert"),
-        from_postgres("cursor", "`CursorReader`, from PostgreSQL"),
+        to_postgres("typed-closure", "`DieselWriter`, the same", "insert"),
+        from_postgres("paging", "`PagingReader`, from PostgreSQL"),
+        from_postgres("cursor", "`CursorReader`, the same"),
         from_postgres("typed-export", "`DieselReader`, the same"),
+        from_postgres("typed-cursor", "`DieselCursorReader`, the same"),
         load("to-mongo", "CSV to MongoDB", Mongo, to_mongo, "documents load"),
         export("from-mongo", "MongoDB to CSV", Mongo, from_mongo),
     ]
@@ -261,6 +280,7 @@ fn other() -> Vec<Case> {
     };
     let busy = ["jobs run busy partitions=2 each={half}", "jobs run busy partitions=1 each={rows}"];
     let calls = ["jobs run calls concurrency=50", "jobs run calls concurrency=1"];
+    let recorded = ["loops recorded {in} {out}", CONVERT];
     let thousands = format!("{TO_CSV} chunk=1000");
     vec![
         run("batchlet", "A process that runs one batchlet", &["jobs run nothing"])
@@ -268,6 +288,13 @@ fn other() -> Vec<Case> {
         run("first-batchlet", "The same, making its repository first", &["jobs run nothing"])
             .does(Work::FirstRun)
             .aims(Target::Millis(25.0)),
+        Case::new(
+            "recorded",
+            "On 100 rows, the least loop that records its run, against the plain one",
+            &recorded,
+        )
+        .rows(100)
+        .with_even_syncs(),
         Case::new("memory-2", "Memory: CSV to CSV, 2 million rows", &[TO_CSV])
             .aims(Target::Memory(64.0)),
         Case::new("memory-20", "Memory: CSV to CSV, 20 million rows", &[TO_CSV])

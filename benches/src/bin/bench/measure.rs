@@ -9,7 +9,7 @@ use batch_benches::plain::tables;
 use diesel::connection::SimpleConnection;
 use serde::{Deserialize, Serialize};
 
-use crate::cases::{Case, Database, Table, Target, Work};
+use crate::cases::{Case, Database, Target, Work};
 use crate::data::Data;
 use crate::servers::Servers;
 use crate::trial::Trial;
@@ -51,7 +51,9 @@ impl Bench {
         let database = match case.work {
             Work::Load(Database::Sqlite) => self.path("run/batch.db"),
             Work::Export(Database::Sqlite) => self.path("export.db"),
-            Work::Load(server) | Work::Export(server) => self.servers.url(server)?,
+            Work::Load(server) | Work::Update(server) | Work::Export(server) => {
+                self.servers.url(server)?
+            }
             _ => self.path("run/batch.db"),
         };
         let trial = Trial::new(self, case.work, database, data, &input)?;
@@ -68,15 +70,16 @@ impl Bench {
             command.split_whitespace().map(fill).chain(afresh).collect::<Vec<_>>()
         };
         let commands: Vec<_> = case.commands.iter().map(words).collect();
-        let more_syncs = match case.table {
-            Table::Wide => Some(trial.syncs(&commands[0])? - trial.syncs(&commands[1])?),
-            _ => None,
+        let more_syncs = match case.evens_syncs {
+            true => Some(trial.syncs(&commands[0])? - trial.syncs(&commands[1])?),
+            false => None,
         };
 
         let mut rounds: Vec<Vec<Sample>> = Vec::new();
         let mut wanted = if matches!(case.target, Target::Memory(_)) { 1 } else { runs };
         while rounds.len() < wanted {
-            let round = commands.iter().map(|words| trial.time(words, more_syncs));
+            let more = [None, more_syncs, None];
+            let round = commands.iter().zip(more).map(|(words, more)| trial.time(words, more));
             let round = round.collect::<Result<Vec<_>>>()?;
             if case.work != Work::Report && round.iter().all(|one| one.seconds < QUICK_SECONDS) {
                 wanted = runs * 3;

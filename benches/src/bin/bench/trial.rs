@@ -17,6 +17,7 @@ pub struct Trial<'a> {
     bench: &'a Bench,
     work: Work,
     pub database: String,
+    input: String,
     pub output: String,
     /// The checksum of the right output.
     expected: Option<u32>,
@@ -32,19 +33,17 @@ impl<'a> Trial<'a> {
     ) -> Result<Self> {
         let output = match work {
             Work::Convert(name) => bench.path(&format!("run/{name}")),
-            Work::Load(database_kind) if database_kind != Database::Mongo => database.clone(),
+            Work::Load(kind) | Work::Update(kind) if kind != Database::Mongo => database.clone(),
             _ => bench.path("run/out.csv"),
         };
         let expected = match work {
             Work::Copy => Some(checksum_of_text(input)?),
             _ => data.map(Data::expected).transpose()?,
         };
-        let trial = Self { bench, work, database, output, expected };
+        let trial = Self { bench, work, database, input: input.to_owned(), output, expected };
         if let Work::Export(_) = work {
             trial.reset()?;
-            trial.empty_table()?;
-            let program = if trial.is_mongo() { "documents" } else { "loops" };
-            bench.run(&[program, "load", input, &trial.database])?;
+            trial.fill_table()?;
             trial.settle()?;
         }
         Ok(trial)
@@ -96,6 +95,11 @@ impl<'a> Trial<'a> {
             self.empty_table()?;
             self.settle()?;
         }
+        if let Work::Update(_) = self.work {
+            self.fill_table()?;
+            tables::connect(&self.database)?.batch_execute("UPDATE invoices SET tax_cents = 0")?;
+            self.settle()?;
+        }
         succeed(Command::new("sync").arg("-f").arg(&self.bench.folder)).map(drop)
     }
 
@@ -104,6 +108,12 @@ impl<'a> Trial<'a> {
             true => self.bench.run(&["documents", "clear", &self.database]).map(drop),
             false => tables::create(&self.database),
         }
+    }
+
+    fn fill_table(&self) -> Result<()> {
+        self.empty_table()?;
+        let program = if self.is_mongo() { "documents" } else { "loops" };
+        self.bench.run(&[program, "load", &self.input, &self.database]).map(drop)
     }
 
     /// Keeps PostgreSQL's background work for one run out of the next.
