@@ -1,4 +1,4 @@
-//! The hand-written loops: `loops KIND INPUT OUTPUT`.
+//! The hand-written loops: `loops KIND INPUT OUTPUT [RECORDS BETWEEN SYNCS]`.
 
 use std::io::Write;
 use std::path::Path;
@@ -10,14 +10,15 @@ use batch_benches::records::{Invoice, Order, invoice};
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [kind, input, output] = &arguments[..] else { bail!("usage: loops KIND INPUT OUTPUT") };
+    let [kind, input, output, chunk @ ..] = &arguments[..] else {
+        bail!("usage: loops KIND INPUT OUTPUT [CHUNK]")
+    };
+    if let Some(chunk) = chunk.first().map(|it| it.parse()).transpose()? {
+        CHUNK.get_or_init(|| chunk);
+    }
     let load = |sent| tables::write(output, sent, |put| invoices(input, put));
     match kind.as_str() {
         "convert" => convert(input, output),
-        "hundreds" => {
-            CHUNK.get_or_init(|| 100);
-            convert(input, output)
-        }
         "recorded" => recorded::run(output, |hidden| {
             files::write_csv(hidden, |put| invoices(input, |invoice| put(&invoice)))
         }),

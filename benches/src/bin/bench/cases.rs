@@ -116,6 +116,12 @@ impl Case {
     fn imported(mut self) -> Self {
         let program = self.commands[0].find(' ').unwrap_or_default();
         self.commands[0].replace_range(..program, "twins");
+        // Without blocks, each stated chunk syncs the output, so the loop's does too.
+        self.commands[1] += match &*self.name {
+            "not-pure" | "listeners" | "series" => " 5000",
+            "groups" => " 1000",
+            _ => "",
+        };
         self
     }
 
@@ -185,7 +191,7 @@ fn files() -> Vec<Case> {
     };
     let glob = ["jobs run glob input={in}/*.csv output={out}", CONVERT];
     let hundreds =
-        ["jobs run not-pure input={in} output={out} chunk=100", "loops hundreds {in} {out}"];
+        ["jobs run not-pure input={in} output={out} chunk=100", "loops convert {in} {out} 100"];
     let by_file =
         ["orders run orders-by-file input={in}/*.csv output={out}", "loops by-file {in} {out}"];
     vec![
