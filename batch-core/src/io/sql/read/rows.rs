@@ -68,12 +68,11 @@ pub(super) struct RowReader<T> {
 struct Fetcher {
     link: Link,
     pager: Pager,
-    is_closed: bool,
 }
 
 impl Fetcher {
     fn next(&mut self, step: &StepContext) -> Result<Rows> {
-        if self.is_closed {
+        if self.pager.limit.is_none() {
             return Ok(Rows::default());
         }
         let page = self.link.with(step, |connection| self.pager.next(connection));
@@ -82,11 +81,9 @@ impl Fetcher {
     }
 
     fn close_after_last(&mut self) {
-        if self.pager.limit.is_none()
-            && let Some(mut connection) = self.link.release()
-        {
-            self.pager.pages.close(&mut connection);
-            self.is_closed = true;
+        if let (None, Some(connection)) = (self.pager.limit, self.link.own()) {
+            self.pager.pages.close(connection);
+            self.link = Link::Closed;
         }
     }
 }
@@ -149,7 +146,7 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
             early_pages: 0,
             last_query: None,
         };
-        let fetcher = Some(Fetcher { link, pager, is_closed: false });
+        let fetcher = Some(Fetcher { link, pager });
         Self { run, fetcher, ahead: None, ready: None, strikes: Strikes::default() }
     }
 
@@ -190,13 +187,8 @@ impl<T: DeserializeOwned + 'static> RowReader<T> {
 
     pub(super) fn close(mut self, step: &StepContext) -> Result<()> {
         self.stop_fetching();
-        let Some(Fetcher { mut link, mut pager, is_closed: false }) = self.fetcher else {
-            return Ok(());
-        };
-        link.with(step, |connection| {
-            pager.pages.close(connection);
-            Ok(())
-        })
+        let Some(Fetcher { mut link, mut pager }) = self.fetcher else { return Ok(()) };
+        link.close(step, |connection| pager.pages.close(connection))
     }
 
     /// Lets the database work on the next pages while this one is written.

@@ -43,7 +43,6 @@ struct Open<T, K> {
     link: Link,
     rows: VecDeque<T>,
     last: Option<K>,
-    ended: bool,
     strikes: Strikes,
 }
 
@@ -71,7 +70,6 @@ where
             link: Link::open(self.database.as_deref(), step)?,
             rows: VecDeque::new(),
             last: from.flatten().map(|[key]| key),
-            ended: false,
             strikes: Strikes::default(),
         });
         Ok(())
@@ -79,7 +77,7 @@ where
 
     fn read(&mut self, step: &StepContext) -> Result<Option<T>> {
         let open = self.state.as_mut().context("the reader is not open")?;
-        if open.rows.is_empty() && !open.ended {
+        if open.rows.is_empty() && !open.link.is_closed() {
             // One row more shows a key that repeats across the edge of the page.
             let size = self.page_size.map_or(PAGE_SIZE, usize::from);
             let limit = i64::try_from(size)?.saturating_add(1);
@@ -94,8 +92,7 @@ where
                 )));
             }
             if rows.is_empty() {
-                open.ended = true;
-                open.link.release();
+                open.link = Link::Closed;
             }
             rows.truncate(size);
             open.rows = rows.into();

@@ -53,7 +53,6 @@ struct Open<T> {
     read: u64,
     keys: Checksum,
     strikes: Strikes,
-    is_closed: bool,
 }
 
 /// A diesel query whose rows load into `T`.
@@ -171,8 +170,7 @@ where
         let mut link = Link::open(self.database.as_deref(), step)?;
         let (held, table) = link.with(step, |connection| self.hold(connection))?;
         let (rows, keys, strikes) = Default::default();
-        self.state =
-            Some(Open { link, held, table, rows, read: 0, keys, strikes, is_closed: false });
+        self.state = Some(Open { link, held, table, rows, read: 0, keys, strikes });
         let from = from.unwrap_or_default();
         let passed = (0..from.0)
             .map_while(|_| self.read(step).transpose())
@@ -185,14 +183,13 @@ where
 
     fn read(&mut self, step: &StepContext) -> Result<Option<T>> {
         let open = self.state.as_mut().context("the reader is not open")?;
-        if open.rows.is_empty() && !open.is_closed {
+        if open.rows.is_empty() && !open.link.is_closed() {
             let limit = self.page_size.map_or(PAGE_SIZE, usize::from);
             open.rows = open.fetch(&self.query, limit, step)?.into();
-            if open.rows.is_empty()
-                && let Some(mut connection) = open.link.release()
-            {
-                open.held.release(&mut connection);
-                open.is_closed = true;
+            // A borrowed connection may be in a transaction, whose rollback would undo this.
+            if let (true, Some(connection)) = (open.rows.is_empty(), open.link.own()) {
+                open.held.release(connection);
+                open.link = Link::Closed;
             }
         }
         let row = open.rows.pop_front();
@@ -208,13 +205,8 @@ where
     }
 
     fn close(&mut self, step: &StepContext) -> Result<()> {
-        let Some(Open { mut link, held, is_closed: false, .. }) = self.state.take() else {
-            return Ok(());
-        };
-        link.with(step, |connection| {
-            held.release(connection);
-            Ok(())
-        })
+        let Some(Open { mut link, held, .. }) = self.state.take() else { return Ok(()) };
+        link.close(step, |connection| held.release(connection))
     }
 
     fn repeats_failed_read(&self) -> bool {
