@@ -11,25 +11,23 @@ use crate::Result;
 use crate::definition::JobDefinition;
 use crate::schedule::{Clock, Scheduler};
 
-pub(super) const CLOCK: Subcommand = Subcommand { define, run };
+pub(super) const CLOCK: Subcommand = Subcommand { name: "clock", define, run };
 
-fn define(_: &[JobDefinition]) -> Command {
+fn define(command: Command, _: &[JobDefinition]) -> Command {
     let option = |name, value| Arg::new(name).long(name).value_name(value);
     let limit =
         format!("Runs at most this many jobs at once [default: {}]", Scheduler::DEFAULT_LIMIT);
-    Command::new("clock")
-        .about("Starts scheduled jobs when they are due, until a signal stops it")
-        .args([
-            option("interval", "TIME")
-                .value_parser(interval)
-                .help("How often to look for edits to the schedules, such as 500ms or 1m"),
-            option("skip-ticks", "COUNT")
-                .value_parser(value_parser!(u32))
-                .help("Runs nothing for this many intervals at first"),
-            option("limit", "COUNT").value_parser(value_parser!(u16).range(1..)).help(limit),
-            #[cfg(feature = "web")]
-            super::serve::remote_argument(),
-        ])
+    command.about("Starts scheduled jobs when they are due, until a signal stops it").args([
+        option("interval", "TIME")
+            .value_parser(interval)
+            .help("How often to look for edits to the schedules, such as 500ms or 1m"),
+        option("skip-ticks", "COUNT")
+            .value_parser(value_parser!(u32))
+            .help("Runs nothing for this many intervals at first"),
+        option("limit", "COUNT").value_parser(value_parser!(u16).range(1..)).help(limit),
+        #[cfg(feature = "web")]
+        super::serve::remote_argument(),
+    ])
 }
 
 fn interval(text: &str) -> Result<Duration, &'static str> {

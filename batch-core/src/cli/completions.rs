@@ -1,6 +1,6 @@
 //! `completions`.
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgMatches, value_parser};
 use clap_complete::Shell;
 
 use super::program::Program;
@@ -8,8 +8,9 @@ use super::{Exit, Subcommand, command_line, console};
 use crate::Result;
 
 pub(super) const COMPLETIONS: Subcommand = Subcommand {
-    define: |_| {
-        Command::new("completions")
+    name: "completions",
+    define: |command, _| {
+        command
             .about("Prints a script that completes commands, options and jobs in a shell")
             .arg(Arg::new("SHELL").required(true).value_parser(value_parser!(Shell)))
     },

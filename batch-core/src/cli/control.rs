@@ -1,6 +1,6 @@
 //! `stop` and `abandon`.
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches};
 
 use super::program::{self, Program};
 use super::show::Seen;
@@ -8,9 +8,10 @@ use super::{Exit, Subcommand};
 use crate::Result;
 
 pub(super) const STOP: Subcommand = Subcommand {
-    define: |_| {
+    name: "stop",
+    define: |command, _| {
         let wait = Arg::new("wait").long("wait").action(ArgAction::SetTrue);
-        Command::new("stop")
+        command
             .about("Asks a running execution to stop at its next checkpoint")
             .arg(program::id_argument())
             .arg(wait.help("Returns only when it has ended"))
@@ -19,8 +20,9 @@ pub(super) const STOP: Subcommand = Subcommand {
 };
 
 pub(super) const ABANDON: Subcommand = Subcommand {
-    define: |_| {
-        Command::new("abandon")
+    name: "abandon",
+    define: |command, _| {
+        command
             .about("Gives up an execution, so that it cannot be restarted")
             .arg(program::id_argument())
     },

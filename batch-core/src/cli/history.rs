@@ -11,11 +11,11 @@ use crate::definition::JobDefinition;
 use crate::operator::{ExecutionFilter, Listed, Seen};
 use crate::{BatchStatus, Result};
 
-pub(super) const HISTORY: Subcommand = Subcommand { define, run };
+pub(super) const HISTORY: Subcommand = Subcommand { name: "history", define, run };
 
-fn define(_: &[JobDefinition]) -> Command {
+fn define(command: Command, _: &[JobDefinition]) -> Command {
     let option = |name, value, help| Arg::new(name).long(name).value_name(value).help(help);
-    Command::new("history").about("Lists executions, newest first").args([
+    command.about("Lists executions, newest first").args([
         option("job", "JOB", "Only those of this job"),
         option("status", "STATUS", "Only those with one of these statuses, such as failed,stopped")
             .value_parser(str::parse::<BatchStatus>)

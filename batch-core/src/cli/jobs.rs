@@ -13,7 +13,8 @@ use crate::definition::{JobDefinition, ParameterDefinition};
 use crate::operator::secrets;
 
 pub(super) const JOBS: Subcommand = Subcommand {
-    define: |_| Command::new("jobs").about("Lists the program's jobs and their parameters"),
+    name: "jobs",
+    define: |command, _| command.about("Lists the program's jobs and their parameters"),
     run: |program, _| {
         let jobs = &program.builder.jobs;
         program.answer(&Vec::from_iter(jobs.iter().map(JobDefinition::to_json)), |_| {
@@ -23,8 +24,9 @@ pub(super) const JOBS: Subcommand = Subcommand {
 };
 
 pub(super) const GRAPH: Subcommand = Subcommand {
-    define: |_| {
-        Command::new("graph").about("Draws a job's steps and transitions").args([
+    name: "graph",
+    define: |command, _| {
+        command.about("Draws a job's steps and transitions").args([
             Arg::new("JOB").required(true).help("The job"),
             Arg::new("format")
                 .long("format")

@@ -1,6 +1,6 @@
 //! `logs`.
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches};
 
 use super::program::{self, Program};
 use super::{Exit, Subcommand, console, text};
@@ -9,9 +9,10 @@ use crate::Result;
 const LINES_AT_ONCE: u64 = 1000;
 
 pub(super) const LOGS: Subcommand = Subcommand {
-    define: |_| {
+    name: "logs",
+    define: |command, _| {
         let follow = Arg::new("follow").long("follow").short('f').action(ArgAction::SetTrue);
-        Command::new("logs")
+        command
             .about("Prints an execution's log; with --json, an object on each line")
             .arg(program::id_argument())
             .arg(follow.help("Goes on until the execution ends"))

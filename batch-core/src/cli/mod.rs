@@ -40,11 +40,12 @@ use crate::schedule::Clock;
 
 /// One command: what it takes, given the program's jobs, and what it does.
 struct Subcommand {
-    define: fn(&[JobDefinition]) -> Command,
+    name: &'static str,
+    define: fn(Command, &[JobDefinition]) -> Command,
     run: fn(&Program, &ArgMatches) -> Result<Exit>,
 }
 
-/// In the order of `--help`. `run` is first, as it is also parsed alone.
+/// In the order of `--help`.
 const COMMANDS: &[Subcommand] = &[
     run::RUN,
     run::RESTART,
@@ -135,14 +136,14 @@ impl App {
 
     fn carry_out(self) -> Result<Exit> {
         let jobs = &self.builder.jobs;
-        // Defining every command takes a tenth of a small job's time, so `run` is tried alone.
-        let (names, matches) = parse(with_commands(&COMMANDS[..1], jobs))
-            .or_else(|_| parse(command_line(jobs)))
+        let matches = (named_part(jobs).try_get_matches())
+            .or_else(|_| command_line(jobs).try_get_matches())
             .map_err(|error| jobs::advise(error, jobs))?;
         console::install(&matches);
         let program = Program::new(self, &matches)?;
-        let mut commands = names.iter().zip(COMMANDS);
-        let chosen = commands.find_map(|(name, it)| Some((it, matches.subcommand_matches(name)?)));
+        let chosen = matches.subcommand().and_then(|(name, arguments)| {
+            Some((COMMANDS.iter().find(|it| it.name == name)?, arguments))
+        });
         chosen.map_or(Ok(Exit::Usage), |(command, arguments)| (command.run)(&program, arguments))
     }
 }
@@ -154,18 +155,24 @@ impl From<OperatorBuilder> for App {
     }
 }
 
-/// The names of its commands, and what the process was given.
-fn parse(line: Command) -> Result<(Vec<String>, ArgMatches), clap::Error> {
-    let names = line.get_subcommands().map(|it| it.get_name().to_owned()).collect();
-    Ok((names, line.try_get_matches()?))
+/// Only the commands and jobs that the process's arguments name. Defining all of them would take a
+/// tenth of a small job's time, and only help and errors need that.
+fn named_part(jobs: &[JobDefinition]) -> Command {
+    let words = Vec::from_iter(std::env::args_os().skip(1));
+    let is_named = |name: &str| words.iter().any(|word| word == name);
+    let jobs = Vec::from_iter(jobs.iter().filter(|job| is_named(job.launch_name)).cloned());
+    with_commands(COMMANDS.iter().filter(|command| is_named(command.name)), &jobs)
 }
 
 fn command_line(jobs: &[JobDefinition]) -> Command {
     let help = format!("Jobs:\n{}\n{}", jobs::describe(jobs, "  "), Exit::HELP);
-    with_commands(COMMANDS, jobs).after_help(help)
+    with_commands(COMMANDS.iter(), jobs).after_help(help)
 }
 
-fn with_commands(commands: &[Subcommand], jobs: &[JobDefinition]) -> Command {
+fn with_commands<'a>(
+    commands: impl Iterator<Item = &'a Subcommand>,
+    jobs: &[JobDefinition],
+) -> Command {
     let path = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let name = path.file_stem().unwrap_or("batch".as_ref()).to_string_lossy().into_owned();
     Command::new(name)
@@ -174,5 +181,5 @@ fn with_commands(commands: &[Subcommand], jobs: &[JobDefinition]) -> Command {
         .arg_required_else_help(true)
         .args(settings::SETTINGS.iter().map(|setting| (setting.define)()))
         .args(console::arguments())
-        .subcommands(commands.iter().map(|command| (command.define)(jobs)))
+        .subcommands(commands.map(|command| (command.define)(Command::new(command.name), jobs)))
 }

@@ -9,11 +9,11 @@ use crate::Result;
 use crate::definition::JobDefinition;
 use crate::operator::{Purge, Purged};
 
-pub(super) const PURGE: Subcommand = Subcommand { define, run };
+pub(super) const PURGE: Subcommand = Subcommand { name: "purge", define, run };
 
-fn define(_: &[JobDefinition]) -> Command {
+fn define(command: Command, _: &[JobDefinition]) -> Command {
     let option = |name, help| Arg::new(name).long(name).help(help);
-    Command::new("purge")
+    command
         .about("Deletes the history of instances that completed or were abandoned")
         .args([
             option("older-than", "Those that ended longer ago than this, such as 90d")

@@ -10,12 +10,13 @@ use crate::definition::JobDefinition;
 use crate::operator::JobHandle;
 use crate::{BatchStatus, Launch, Operator, Restart, Result};
 
-pub(super) const RUN: Subcommand = Subcommand { define: define_run, run };
-pub(super) const RESTART: Subcommand = Subcommand { define: define_restart, run: restart };
+pub(super) const RUN: Subcommand = Subcommand { name: "run", define: define_run, run };
+pub(super) const RESTART: Subcommand =
+    Subcommand { name: "restart", define: define_restart, run: restart };
 
-fn define_run(all: &[JobDefinition]) -> Command {
+fn define_run(command: Command, all: &[JobDefinition]) -> Command {
     let new = Arg::new("new").long("new").action(ArgAction::SetTrue).global(true);
-    jobs::with_a_command_for_each(Command::new("run"), all)
+    jobs::with_a_command_for_each(command, all)
         .about("Runs a job, or resumes it if it did not finish with these parameters")
         .arg(new.help("Starts afresh, although the job has run with these parameters"))
 }
@@ -34,10 +35,10 @@ fn run(program: &Program, matches: &ArgMatches) -> Result<Exit> {
     see_through(program, &operator, operator.launch(launch)?)
 }
 
-fn define_restart(_: &[JobDefinition]) -> Command {
+fn define_restart(command: Command, _: &[JobDefinition]) -> Command {
     let redo = Arg::new("redo").long("redo").value_name("STEP").action(ArgAction::Append);
     let dry_run = Arg::new("dry-run").long("dry-run").action(ArgAction::SetTrue);
-    Command::new("restart")
+    command
         .about("Resumes an execution that failed or stopped")
         .arg(program::id_argument())
         .arg(program::parameters_argument().help("Parameters to change; the others are kept"))

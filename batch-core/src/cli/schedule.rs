@@ -14,7 +14,7 @@ use crate::Result;
 use crate::definition::JobDefinition;
 use crate::schedule::{Fire, Missed, OnCrash, Overlap, Schedule, ScheduleStatus, Scheduler, When};
 
-pub(super) const SCHEDULE: Subcommand = Subcommand { define, run };
+pub(super) const SCHEDULE: Subcommand = Subcommand { name: "schedule", define, run };
 
 type Notation = fn(String) -> When;
 
@@ -26,10 +26,10 @@ fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help)
 }
 
-fn define(all: &[JobDefinition]) -> Command {
+fn define(command: Command, all: &[JobDefinition]) -> Command {
     let name = || Arg::new("NAME").help("The schedule's name");
     let of_one = |command, about| Command::new(command).about(about).arg(name().required(true));
-    Command::new("schedule")
+    command
         .about("Keeps the schedules that `clock` runs")
         .subcommand_required(true)
         .arg_required_else_help(true)

@@ -9,11 +9,12 @@ use crate::database::Database;
 use crate::operator::{adopt_schema, schema_sql};
 
 pub(super) const SCHEMA: Subcommand = Subcommand {
-    define: |_| {
+    name: "schema",
+    define: |command, _| {
         let dialect = Arg::new("DIALECT").help("sqlite, postgres or mysql [default: that of --db]");
         let print = Command::new("print").about("Writes the SQL that makes them").arg(dialect);
         let adopt = Command::new("adopt").about("Checks and accepts tables made from that SQL");
-        Command::new("schema")
+        command
             .about("Lets another account make the repository's tables")
             .subcommand_required(true)
             .subcommands([print, adopt])

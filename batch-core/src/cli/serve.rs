@@ -16,11 +16,11 @@ use crate::web::{RemoteScheduler, Web};
 /// How many requests use the repository at once. The rest wait.
 const REQUESTS: usize = 32;
 
-pub(super) const SERVE: Subcommand = Subcommand { define, run };
+pub(super) const SERVE: Subcommand = Subcommand { name: "serve", define, run };
 
-fn define(_: &[JobDefinition]) -> Command {
+fn define(command: Command, _: &[JobDefinition]) -> Command {
     let option = |name, help| Arg::new(name).long(name).help(help);
-    Command::new("serve")
+    command
         .about("Serves the dashboard, the HTTP API and metrics, until a signal stops it")
         .args([
             option("listen", "The address and port; only on loopback is reading open")

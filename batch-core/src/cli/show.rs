@@ -1,6 +1,6 @@
 //! `show` and `skips`, and the summary that ends a run.
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgMatches, value_parser};
 use serde::Serialize;
 
 use super::program::{self, Program};
@@ -10,8 +10,9 @@ pub(super) use crate::operator::Seen;
 use crate::{BatchStatus, JobExecution, Operator, Result, Skip, StepExecution};
 
 pub(super) const SHOW: Subcommand = Subcommand {
-    define: |_| {
-        Command::new("show")
+    name: "show",
+    define: |command, _| {
+        command
             .about("Shows an execution: its parameters, steps, counts and error")
             .arg(program::id_argument())
     },
@@ -23,10 +24,11 @@ pub(super) const SHOW: Subcommand = Subcommand {
 };
 
 pub(super) const SKIPS: Subcommand = Subcommand {
-    define: |_| {
+    name: "skips",
+    define: |command, _| {
         let count =
             |name| Arg::new(name).long(name).value_name("COUNT").value_parser(value_parser!(u32));
-        Command::new("skips").about("Lists the records that an execution skipped, and why").args([
+        command.about("Lists the records that an execution skipped, and why").args([
             program::id_argument(),
             count("limit").default_value("1000").help("At most this many"),
             count("offset").default_value("0").help("After this many"),

@@ -13,7 +13,7 @@ use crate::operator::OperatorBuilder;
 /// A program that cannot use them does not offer them, and says why if they are used.
 const HIDDEN: bool = !cfg!(feature = "temporal");
 
-pub(super) const WORKER: Subcommand = Subcommand { define, run };
+pub(super) const WORKER: Subcommand = Subcommand { name: "worker", define, run };
 
 pub(super) const TEMPORAL: Setting = Setting {
     define: || {
@@ -37,8 +37,8 @@ fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help).hide(HIDDEN)
 }
 
-fn define(_: &[JobDefinition]) -> Command {
-    Command::new("worker")
+fn define(command: Command, _: &[JobDefinition]) -> Command {
+    command
         .about("Runs partitions from Temporal's task queue, until a signal stops it")
         .hide(HIDDEN)
         .args([
