@@ -30,7 +30,8 @@ pub(super) struct Owners {
     builder: fs::DirBuilder,
     /// On a server, the length of this process's leases.
     lease: Option<Duration>,
-    here: Mutex<HashMap<i64, StopSignal>>,
+    /// The name and the stop of each owner in this process.
+    here: Mutex<HashMap<i64, (String, StopSignal)>>,
 }
 
 impl Owners {
@@ -69,6 +70,10 @@ impl Owners {
         if let Some(length) = self.lease {
             lease::take(connection, execution, &name, length)?;
         }
+        let stop = StopSignal::default();
+        self.here.lock().insert(execution, (name.clone(), stop.clone()));
+        let (owners, _lock, watch, local_watch) = (self.clone(), None, None, None);
+        let mut owner = Owner { execution, name, stop, owners, _lock, watch, local_watch };
         let lock = self.file(execution, "lock").map(|path| {
             self.forget(execution);
             let lock = || {
@@ -78,17 +83,8 @@ impl Owners {
             };
             lock().with_context(|| format!("cannot lock {}", path.display()))
         });
-        let (lock, stop) = (lock.transpose()?, StopSignal::default());
-        self.here.lock().insert(execution, stop.clone());
-        Ok(Owner {
-            execution,
-            name,
-            stop,
-            owners: self.clone(),
-            _lock: lock,
-            watch: None,
-            local_watch: None,
-        })
+        owner._lock = lock.transpose()?;
+        Ok(owner)
     }
 
     /// Waits until `is_gone` can tell a live owner from one that has only just died.
@@ -134,7 +130,7 @@ impl Owners {
     pub(super) fn signal_stop(&self, execution: i64) -> Result<bool> {
         let here = self.here.lock().get(&execution).cloned();
         match (here, self.file(execution, "stop")) {
-            (Some(stop), _) => stop.request(),
+            (Some((_, stop)), _) => stop.request(),
             (None, Some(path)) if self.is_locked(execution)? => {
                 fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))?;
             }
@@ -250,8 +246,13 @@ impl Watch {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        self.owners.here.lock().remove(&self.execution);
-        self.owners.forget(self.execution);
+        let mut here = self.owners.here.lock();
+        // If its launch was rolled back, another may have been given the same id since.
+        if here.get(&self.execution).is_some_and(|(name, _)| *name == self.name) {
+            here.remove(&self.execution);
+            self.owners.forget(self.execution);
+        }
+        drop(here);
         self.watch = None;
         drop(self.local_watch.take().map(std::thread::JoinHandle::join));
     }

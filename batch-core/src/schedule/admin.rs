@@ -74,7 +74,9 @@ impl Scheduler {
                 true => Some(Step::of_paused(&row, task.as_ref(), from, now)),
                 false => task.and_then(|task| Step::new(&row, &task, from, now).ok()),
             };
-            step.map_or(Ok(()), |step| step.write(connection, &mut Default::default()).map(drop))
+            step.map_or(Ok(()), |step| {
+                step.write(connection, &Default::default(), &mut Default::default()).map(drop)
+            })
         })?;
         self.status(name, now)
     }

@@ -50,15 +50,17 @@ impl Scheduler {
             if steps.is_empty() {
                 continue;
             }
-            let recorded = self.operator.change_schedules(|connection| {
-                let mut recorded = Vec::new();
+            // A transaction may be run again, so it changes nothing outside itself.
+            let (recorded, more) = self.operator.change_schedules(|connection| {
+                let (mut recorded, mut more) = (Vec::new(), HashSet::new());
                 for step in &steps {
                     if step.row.hold(connection)? {
-                        recorded.extend(step.write(connection, &mut queued)?);
+                        recorded.extend(step.write(connection, &queued, &mut more)?);
                     }
                 }
-                Ok(recorded)
+                Ok((recorded, more))
             })?;
+            queued.extend(more);
             recorded.into_iter().for_each(|fire| tick.note(fire));
         }
         Ok(())
@@ -104,12 +106,13 @@ impl Step {
         })
     }
 
-    /// Gives the fires that are new. `queued` has the keys of those that this tick has let wait:
-    /// fires that come in one tick are catching up, and take turns rather than overlap.
+    /// Gives the fires that are new. `queued` has the keys of those that this tick has let wait, and
+    /// `more` gets this transaction's: fires of one tick are catching up, and take turns.
     pub(super) fn write(
         &self,
         connection: &mut Connection,
-        queued: &mut HashSet<String>,
+        queued: &HashSet<String>,
+        more: &mut HashSet<String>,
     ) -> crate::Result<Vec<FireRow>> {
         self.row.text.mark(connection, self.due.next)?;
         let is_waiting = |fire: &FireRow| fire.state == FireState::Waiting;
@@ -118,13 +121,13 @@ impl Step {
         for mut fire in self.due.fires.iter().cloned() {
             if is_waiting(&fire)
                 && !is_backlog
-                && !queued.contains(&fire.key)
+                && !(queued.contains(&fire.key) || more.contains(&fire.key))
                 && let Some(reason) = self.obstacle(connection, &fire.key)?
             {
                 (fire.state, fire.reason) = (FireState::Skipped, Some(reason));
             }
             if fire.insert(connection)? {
-                queued.extend(is_waiting(&fire).then(|| fire.key.clone()));
+                more.extend(is_waiting(&fire).then(|| fire.key.clone()));
                 new.push(fire);
             }
         }
