@@ -50,16 +50,21 @@ impl Operator {
             }
         };
         let prepared = self.prepare(job, launch.parameters)?;
-        if launch.mode != Mode::Always {
-            self.repository()
-                .look(|launching| prepared.identity(launching).and_then(|it| launching.newest(it)))?
-                .map(|last| self.settled(last))
-                .transpose()?;
-        }
-        let created = self.repository().launch(|launching| {
+        let created = match self.create_for(&prepared, launch.mode) {
+            // Its process may have died, which can take as long as a lease to learn.
+            Err(OperatorError::AlreadyRunning { execution }) => {
+                self.repository().recover(execution)?;
+                self.create_for(&prepared, launch.mode)
+            }
+            created => created,
+        }?;
+        self.spawn(prepared, created)
+    }
+
+    fn create_for(&self, prepared: &Prepared, mode: Mode) -> Result<Created> {
+        self.repository().launch(|launching| {
             let identity = prepared.identity(launching)?;
-            let last =
-                if launch.mode == Mode::Always { None } else { launching.newest(identity)? };
+            let last = if mode == Mode::Always { None } else { launching.newest(identity)? };
             // A purged instance hides older ones, as it did while it was there.
             let is_newest = |instance| last.as_ref().is_none_or(|it| it.instance_id < instance);
             let purged = launching.purged(identity)?.filter(|it| is_newest(it.instance));
@@ -67,16 +72,14 @@ impl Operator {
                 (Some(JobExecution { id, status, .. }), _) if status.is_running() => {
                     return Ok(Err(OperatorError::AlreadyRunning { execution: id }));
                 }
-                (_, Some(purged))
-                    if launch.mode == Mode::IfNoneToResume && identity.has_parameters() =>
-                {
+                (_, Some(purged)) if mode == Mode::IfNoneToResume && identity.has_parameters() => {
                     let execution = purged.execution;
                     return Ok(Err(match purged.status {
                         BatchStatus::Abandoned => OperatorError::Abandoned { execution },
                         _ => OperatorError::AlreadyComplete { execution },
                     }));
                 }
-                (Some(last), None) if launch.mode == Mode::IfNoneToResume => {
+                (Some(last), None) if mode == Mode::IfNoneToResume => {
                     if identity.has_parameters() {
                         let is_same = prepared.placed.contains(identity);
                         return match prepared.places.doubt(last.id, |_| is_same) {
@@ -98,8 +101,7 @@ impl Operator {
             }
             let instance = launching.create_instance(&prepared.written)?;
             prepared.create(launching, instance, JobState::default()).map(Ok)
-        })??;
-        self.spawn(prepared, created)
+        })?
     }
 
     pub(super) fn restart_execution(&self, restart: Restart) -> Result<JobHandle> {
@@ -256,7 +258,8 @@ impl Operator {
 impl Prepared {
     /// The identity that decides: that of its places if an instance has had it, else its text's.
     fn identity(&self, launching: &mut Launching) -> crate::Result<&Identity> {
-        for it in &self.placed {
+        // Without a link the two are the same.
+        for it in self.placed.chunk_by(|a, b| a == b).map(|same| &same[0]) {
             if launching.newest_instance(it)?.is_some() || launching.purged(it)?.is_some() {
                 return Ok(it);
             }
@@ -301,7 +304,9 @@ impl Prepared {
         left: JobState,
     ) -> crate::Result<Created> {
         let state = JobState { values: left.values.clone(), restart_at: None };
-        let identities = placed.chain(self.placed.first().map(|_| &self.written)).collect();
+        let mut identities =
+            Vec::from_iter(placed.chain(self.placed.first().map(|_| &self.written)));
+        identities.dedup();
         let (launch_name, parameters) = (self.job.launch_name, &self.masked);
         let new = NewExecution { launch_name, parameters, identities, state };
         Ok((launching.create_execution(instance, &new)?, left))

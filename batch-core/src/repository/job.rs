@@ -46,13 +46,13 @@ impl JobRecord {
     pub(crate) fn start(&mut self) -> Result<()> {
         self.owner.watch(&self.repository)?;
         self.repository.write(|connection| {
-            hold(connection, self.id)?;
-            sql("UPDATE BATCH_JOB_EXECUTION SET START_TIME = ?,
+            let start = sql(format!(
+                "UPDATE BATCH_JOB_EXECUTION SET VERSION = VERSION + 1, LAST_UPDATED = ?, START_TIME = ?,
                      STATUS = CASE STATUS WHEN 'STARTING' THEN 'STARTED' ELSE STATUS END
-                 WHERE JOB_EXECUTION_ID = ?")
-            .bind(now())
-            .bind(self.id)
-            .execute(connection)?;
+                 WHERE JOB_EXECUTION_ID = ? AND STATUS IN {RUNNING}"
+            ));
+            let now = now();
+            ensure!(start.bind(now).bind(now).bind(self.id).execute(connection)? == 1, Displaced);
             Ok(())
         })
     }

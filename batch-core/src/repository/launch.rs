@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::job::OWNER_DIED;
 use super::sequence::Sequence;
 use super::{JobRecord, JobState, Repository, history, lease, now};
-use crate::database::{Connection, sql};
+use crate::database::{Connection, Dialect, sql};
 use crate::{JobExecution, Parameter, ParameterKind, Result};
 
 /// What names an instance: the job, and its identifying parameters.
@@ -182,9 +182,15 @@ impl Launching<'_> {
         Ok(id)
     }
 
+    /// Unless the instance has it.
     fn add_identity(&mut self, instance: i64, identity: &Identity) -> Result<()> {
+        let or_else = match self.connection.dialect() {
+            Dialect::Mysql => "ON DUPLICATE KEY UPDATE JOB_NAME = JOB_NAME",
+            _ => "ON CONFLICT DO NOTHING",
+        };
         sql("INSERT INTO BATCH_INSTANCE_IDENTITY (JOB_INSTANCE_ID, JOB_NAME, IDENTITY_KEY)
-             VALUES (?, ?, ?)")
+             VALUES (?, ?, ?) ")
+        .push(or_else)
         .bind(instance)
         .bind(&identity.job)
         .bind(identity.key())
@@ -215,9 +221,7 @@ impl Launching<'_> {
             self.store_parameter(id, parameter)?;
         }
         for identity in &new.identities {
-            if !self.names(identity, instance)? {
-                self.add_identity(instance, identity)?;
-            }
+            self.add_identity(instance, identity)?;
         }
         let owner = self.repository.owners.take(self.connection, id)?;
         self.created = Some((id, owner.name.clone()));

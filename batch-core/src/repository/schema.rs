@@ -62,7 +62,10 @@ fn tables() -> Result<Vec<(String, String)>> {
 }
 
 pub(super) fn prepare(connection: &mut Connection) -> Result<()> {
-    if version(connection)? == MIGRATIONS.len() {
+    // Asking the catalog first would slow every launch. An error here is met again below.
+    if recorded_version(connection).is_ok_and(|version| version == MIGRATIONS.len())
+        || version(connection)? == MIGRATIONS.len()
+    {
         return Ok(());
     }
     // MySQL commits each definition by itself. There, first users go through the statements side
@@ -125,14 +128,18 @@ fn version(connection: &mut Connection) -> Result<usize> {
         );
         return Ok(0);
     }
-    let version: Option<i64> = sql("SELECT VERSION FROM BATCH_SCHEMA").first(connection)?;
-    let version = usize::try_from(version.unwrap_or(0))?;
+    let version = recorded_version(connection)?;
     ensure!(
         version <= MIGRATIONS.len(),
         "a later release wrote it (schema version {version}; this one knows {})",
         MIGRATIONS.len()
     );
     Ok(version)
+}
+
+fn recorded_version(connection: &mut Connection) -> Result<usize> {
+    let version: Option<i64> = sql("SELECT VERSION FROM BATCH_SCHEMA").first(connection)?;
+    Ok(usize::try_from(version.unwrap_or(0))?)
 }
 
 /// The statements that bring the tables up from a version.
