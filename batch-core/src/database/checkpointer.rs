@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -21,16 +21,25 @@ use crate::threads::spawn;
 const LONG: Duration = Duration::from_millis(100);
 /// The log starts over only when a commit has moved the last of it, so at this size one does.
 const LOG_BYTES: i64 = 48 << 20;
+const USUAL_LOG: &str = "PRAGMA wal_autocheckpoint = 1000";
 const SYNC_EVERY: Duration = Duration::from_millis(25);
+/// A commit writes most of the transaction's pages, faster than a disk takes them.
+const IN_A_COMMIT_EVERY: Duration = Duration::from_micros(300);
 /// Only Linux tells a failed sync to every handle of the file, and so to the commit too.
 const SYNCS_AHEAD: usize = if cfg!(target_os = "linux") { 10 } else { 0 };
 
 #[derive(Default)]
 pub(super) struct Checkpointer {
     /// The thread, and the way to tell it of a commit.
-    helper: Option<(SyncSender<()>, JoinHandle<()>)>,
+    helper: Option<(Sender<Commit>, JoinHandle<()>)>,
     /// A commit that found the thread at work would leave the log to grow.
     turn: Arc<Mutex<()>>,
+}
+
+#[derive(Clone, Copy)]
+enum Commit {
+    Begins,
+    Ended,
 }
 
 impl Checkpointer {
@@ -45,23 +54,24 @@ impl Checkpointer {
             Location::File(path) if age >= LONG => path,
             _ => return connection.commit(),
         };
-        if connection.reset.is_none() {
+        if connection.reset.as_deref() != Some(USUAL_LOG) {
             let page = sql("PRAGMA page_size").first::<i64>(connection)?.unwrap_or(LOG_BYTES);
-            connection.reset = Some("PRAGMA wal_autocheckpoint = 1000".to_owned());
+            connection.reset = Some(USUAL_LOG.to_owned());
             connection
                 .batch_execute(&format!("PRAGMA wal_autocheckpoint = {}", LOG_BYTES / page))?;
         }
-        let turn = self.turn.lock();
-        connection.commit()?;
-        drop(turn);
-
         if self.helper.is_none() {
             let (database, log, turn) = (database.clone(), log_of(path), self.turn.clone());
-            let (tell, commits) = sync_channel(1);
+            let (tell, commits) = channel();
             let help = move || help(&database, &log, &commits, &turn);
             self.helper = spawn("batch-sqlite", help).ok().map(|thread| (tell, thread));
         }
-        self.helper.iter().for_each(|(tell, _)| tell.try_send(()).unwrap_or_default());
+        let tell = |news| self.helper.iter().for_each(|it| it.0.send(news).unwrap_or_default());
+        tell(Commit::Begins);
+        let turn = self.turn.lock();
+        connection.commit()?;
+        drop(turn);
+        tell(Commit::Ended);
         Ok(())
     }
 }
@@ -82,15 +92,16 @@ fn log_of(database: &Path) -> PathBuf {
 }
 
 /// Whatever fails here is left for a commit to do.
-fn help(database: &Database, log: &Path, commits: &Receiver<()>, turn: &Mutex<()>) {
+fn help(database: &Database, log: &Path, commits: &Receiver<Commit>, turn: &Mutex<()>) {
     let (Ok(mut connection), Ok(log)) = (database.connect(), File::open(log)) else { return };
-    let mut syncs_left = 0;
+    let (mut syncs_left, mut pause) = (0, SYNC_EVERY);
     loop {
-        match commits.recv_timeout(if syncs_left > 0 { SYNC_EVERY } else { Duration::MAX }) {
-            Ok(()) => {
+        match commits.recv_timeout(if syncs_left > 0 { pause } else { Duration::MAX }) {
+            Ok(Commit::Begins) => (syncs_left, pause) = (SYNCS_AHEAD, IN_A_COMMIT_EVERY),
+            Ok(Commit::Ended) => {
                 let _turn = turn.lock();
                 drop(connection.batch_execute("PRAGMA wal_checkpoint(PASSIVE)"));
-                syncs_left = SYNCS_AHEAD;
+                (syncs_left, pause) = (SYNCS_AHEAD, SYNC_EVERY);
             }
             Err(RecvTimeoutError::Timeout) => {
                 drop(log.sync_data());

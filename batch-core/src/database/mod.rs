@@ -8,6 +8,7 @@ mod label;
 mod passwords;
 mod patient;
 mod pool;
+mod queue;
 mod session;
 mod sql;
 mod tls;

@@ -65,9 +65,11 @@ impl Database {
         mut change: impl FnMut(&mut Connection) -> Result<T>,
         mut landed: impl FnMut(&mut Connection, &T) -> Result<bool>,
     ) -> Result<T> {
+        if let Some(queue) = self.queue() {
+            return patiently(|| queue.write(self, &mut change));
+        }
         let mut in_doubt = None;
         patiently(|| {
-            let _turn = self.take_turn();
             let mut connection = self.begin_short()?;
             if let Some(value) = &in_doubt
                 && landed(&mut connection, value)?
@@ -94,19 +96,17 @@ impl Database {
 
     /// Each statement sees all that has been committed, whatever the server's default is.
     fn begin_short(&self) -> Result<PooledConnection> {
-        let mut connection = self.connect()?;
-        match connection.dialect() {
-            Dialect::Sqlite => connection.begin()?,
-            Dialect::Postgres => connection.begin_with(&format!(
+        let is_mysql = self.dialect() == Dialect::Mysql;
+        let begin = match is_mysql {
+            true => format!("SET wait_timeout = {IDLE_SECONDS}; BEGIN"),
+            false => format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;
                  SET LOCAL idle_in_transaction_session_timeout = '{IDLE_SECONDS}s';
                  {BOUND_POSTGRES_LOCK_WAIT}"
-            ))?,
-            Dialect::Mysql => {
-                connection.reset = Some("SET wait_timeout = DEFAULT".to_owned());
-                connection.begin_with(&format!("SET wait_timeout = {IDLE_SECONDS}; BEGIN"))?;
-            }
-        }
+            ),
+        };
+        let mut connection = self.connect_and(|connection| connection.begin_with(&begin))?;
+        connection.reset = is_mysql.then(|| "SET wait_timeout = DEFAULT".to_owned());
         Ok(connection)
     }
 }

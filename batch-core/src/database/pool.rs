@@ -5,10 +5,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use anyhow::anyhow;
+use diesel::QueryResult;
 use diesel::connection::SimpleConnection;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::patient::Outage;
+use super::queue::Queue;
 use super::{Connection, Dialect, Location, mask_passwords};
 use crate::Result;
 
@@ -22,7 +24,7 @@ struct Pool {
     shown: String,
     location: Location,
     idle: Mutex<Vec<Connection>>,
-    turn: Mutex<()>,
+    queue: Queue,
     /// Only for a server that has answered once, and so is worth waiting for.
     outage: Mutex<Option<Outage>>,
     /// A database in memory lasts as long as a connection to it.
@@ -55,7 +57,7 @@ impl Database {
             shown: mask_passwords(url),
             location,
             idle: Mutex::default(),
-            turn: Mutex::default(),
+            queue: Queue::default(),
             outage: Mutex::default(),
             _keeper: keeper.map(Mutex::new),
         })))
@@ -63,10 +65,31 @@ impl Database {
 
     /// A connection of the caller's own, outside any step's transaction.
     pub fn connect(&self) -> Result<PooledConnection> {
-        let idle = std::iter::from_fn(|| self.0.idle.lock().pop());
-        let idle = idle.filter_map(|mut idle| idle.answers().then_some(idle)).next();
-        let connection = idle.map_or_else(|| self.open_connection(), Ok)?;
-        Ok(PooledConnection { connection: Some(connection), database: self.clone(), reset: None })
+        let idle = self.idle_that(Connection::answers);
+        Ok(self.lend(idle.map_or_else(|| self.open_connection(), Ok)?))
+    }
+
+    /// The same after `first`, which shows as well as any question that an idle one still answers.
+    pub(super) fn connect_and(
+        &self,
+        first: impl Fn(&mut Connection) -> QueryResult<()>,
+    ) -> Result<PooledConnection> {
+        if let Some(idle) = self.idle_that(|idle| first(idle).is_ok()) {
+            return Ok(self.lend(idle));
+        }
+        let mut connection = self.open_connection()?;
+        first(&mut connection)?;
+        Ok(self.lend(connection))
+    }
+
+    /// Those that fail the test are closed.
+    fn idle_that(&self, passes: impl Fn(&mut Connection) -> bool) -> Option<Connection> {
+        let mut idle = std::iter::from_fn(|| self.0.idle.lock().pop());
+        idle.find_map(|mut idle| passes(&mut idle).then_some(idle))
+    }
+
+    fn lend(&self, connection: Connection) -> PooledConnection {
+        PooledConnection { connection: Some(connection), database: self.clone(), reset: None }
     }
 
     fn open_connection(&self) -> Result<Connection> {
@@ -95,10 +118,9 @@ impl Database {
         }
     }
 
-    /// Queues this process's short transactions on SQLite, whose own wait for its one writer is
-    /// by sleeps that are far longer than they are.
-    pub(super) fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
-        (self.dialect() == Dialect::Sqlite).then(|| self.0.turn.lock())
+    /// Only SQLite has one.
+    pub(super) fn queue(&self) -> Option<&Queue> {
+        (self.dialect() == Dialect::Sqlite).then_some(&self.0.queue)
     }
 
     pub(crate) fn location(&self) -> &Location {

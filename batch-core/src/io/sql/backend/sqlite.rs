@@ -3,7 +3,7 @@
 use diesel::QueryResult;
 use diesel::query_builder::AstPass;
 use diesel::serialize::{self, IsNull, Output, ToSql};
-use diesel::sql_types::{BigInt, Binary, Bool, Double, Nullable, Text};
+use diesel::sql_types::{BigInt, Binary, Bool, Double, HasSqlType, Nullable, Text};
 use diesel::sqlite::{Sqlite, SqliteType, SqliteValue};
 
 use super::Values;
@@ -16,11 +16,11 @@ impl Values for Sqlite {
         match value {
             Value::Null => out.push_bind_param::<Nullable<BigInt>, Option<i64>>(&None),
             Value::Bool(value) => out.push_bind_param::<Bool, _>(value),
-            Value::Int(_) => out.push_bind_param::<BigInt, _>(value),
+            Value::Int(value) => out.push_bind_param::<Inlined<BigInt>, i64>(value),
             Value::Real(value) => out.push_bind_param::<Double, _>(value),
             Value::Bytes(bytes) => out.push_bind_param::<Binary, [u8]>(bytes),
-            Value::Text(_) | Value::Decimal(_) | Value::Instant(_) => {
-                out.push_bind_param::<Text, _>(value)
+            Value::Text(text) | Value::Decimal(text) | Value::Instant(text) => {
+                out.push_bind_param::<Inlined<Text>, str>(text)
             }
         }
     }
@@ -41,21 +41,34 @@ impl Values for Sqlite {
     }
 }
 
-// diesel's own two are not inlined, which doubles the cost of collecting a value.
-impl ToSql<Text, Sqlite> for Value<'_> {
+/// The same SQL type. diesel's own conversions are not inlined, which doubles the cost of collecting
+/// a value.
+struct Inlined<T>(T);
+
+impl HasSqlType<Inlined<Text>> for Sqlite {
+    fn metadata((): &mut ()) -> SqliteType {
+        SqliteType::Text
+    }
+}
+
+impl HasSqlType<Inlined<BigInt>> for Sqlite {
+    fn metadata((): &mut ()) -> SqliteType {
+        SqliteType::Long
+    }
+}
+
+impl ToSql<Inlined<Text>, Sqlite> for str {
     #[inline(always)]
     fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, Sqlite>) -> serialize::Result {
-        let Some(text) = self.text() else { return Ok(IsNull::Yes) };
-        out.set_value(text);
+        out.set_value(self);
         Ok(IsNull::No)
     }
 }
 
-impl ToSql<BigInt, Sqlite> for Value<'_> {
+impl ToSql<Inlined<BigInt>, Sqlite> for i64 {
     #[inline(always)]
     fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, Sqlite>) -> serialize::Result {
-        let Self::Int(number) = *self else { return Ok(IsNull::Yes) };
-        out.set_value(number);
+        out.set_value(*self);
         Ok(IsNull::No)
     }
 }
