@@ -64,6 +64,8 @@ pub trait ItemReader {
     /// `None` means that there is no block to be had here: the input has ended, or is such
     /// that `read` has to meet it (an I/O error, a broken record).
     /// The engine then reads a chunk itself, and asks again.
+    ///
+    /// A reader that has given a block may be closed just before its last checkpoint is stored.
     fn block(&mut self, _size: BlockSize) -> Option<Block<Self::Item, Self::Checkpoint>> {
         None
     }

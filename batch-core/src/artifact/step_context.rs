@@ -146,6 +146,7 @@ impl StepContext {
     }
 
     /// How many records of the input are committed, by this execution and those that it restarts.
+    /// In `finish` and `close` after blocks, that includes a last chunk which is about to be stored.
     pub fn position(&self) -> u64 {
         self.position.get()
     }

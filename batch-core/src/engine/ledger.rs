@@ -13,13 +13,15 @@ pub(super) struct Ledger<'a> {
     /// The name of the step's row.
     pub(super) name: &'a str,
     pub(super) record: StepRecord,
-    /// As of the last commit.
+    /// As of the last commit, or of a last chunk that is held.
     pub(super) state: StepState,
     /// How many partitions of the step run at once; 1 if it has none.
     pub(super) peers: usize,
     pub(super) collector: Option<Collecting<'a>>,
     /// What the collector has given, if that goes with the next commit.
     pub(super) collected: Vec<Saved>,
+    /// The skips of a last chunk that is held.
+    pub(super) held_skips: Vec<Skip>,
 }
 
 pub(super) struct Collecting<'a> {
@@ -48,16 +50,12 @@ impl Ledger<'_> {
         skips: &[Skip],
         advance: impl FnOnce(&mut StepState),
     ) -> Result<()> {
-        let mut state = self.state.clone();
-        advance(&mut state);
-        state.commits += 1;
-        state.totals += gained;
-        state.data = self.step.data.borrow().clone();
-        let mut counts = self.step.counts();
-        counts += gained;
+        let (state, counts) = self.advanced(gained, advance);
+        let skips = &[&self.held_skips, skips].concat();
         let collected = &std::mem::take(&mut self.collected);
         let commit = Commit { state: &state, counts, skips, collected };
         self.record.commit(&mut self.step.session.borrow_mut(), &commit)?;
+        self.held_skips.clear();
         self.step.position.set(state.position);
         self.state = state;
         self.step.counts.set(counts);
@@ -67,6 +65,40 @@ impl Ledger<'_> {
             send(Note::Stored(self.record.id));
         }
         Ok(())
+    }
+
+    /// Whether a commit would change only the step's own rows in the repository.
+    pub(super) fn can_hold(&self) -> bool {
+        !self.in_transaction() && self.record.commits_here()
+    }
+
+    /// In place of the last chunk's commit: it is stored with the next, or else with the step's
+    /// end. So a step that fails keeps the chunk, and one that dies does it again.
+    pub(super) fn hold(
+        &mut self,
+        gained: Counts,
+        skips: &[Skip],
+        advance: impl FnOnce(&mut StepState),
+    ) {
+        let (state, counts) = self.advanced(gained, advance);
+        self.step.position.set(state.position);
+        (self.state, self.held_skips) = (state, skips.to_vec());
+        self.step.counts.set(counts);
+    }
+
+    fn advanced(
+        &self,
+        gained: Counts,
+        advance: impl FnOnce(&mut StepState),
+    ) -> (StepState, Counts) {
+        let mut state = self.state.clone();
+        advance(&mut state);
+        state.commits += 1;
+        state.totals += gained;
+        state.data = self.step.data.borrow().clone();
+        let mut counts = self.step.counts();
+        counts += gained;
+        (state, counts)
     }
 
     /// Commits what user code has done outside a chunk, if it has done anything.

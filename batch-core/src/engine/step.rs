@@ -87,6 +87,7 @@ pub(super) fn run_step(
         peers,
         collector: None,
         collected: Vec::new(),
+        held_skips: Vec::new(),
     };
     let mut life = Life { ledger, error: None, is_partition: part.is_some() };
     let status = catching(|| life.live(plan, part)).unwrap_or_else(|failure| life.fail(failure));
@@ -192,7 +193,7 @@ impl<'a> Life<'a> {
     }
 
     fn end(self, status: BatchStatus) -> Result<(StepExecution, StepState)> {
-        let Ledger { run, step, record, mut state, collected, .. } = self.ledger;
+        let Ledger { run, step, record, mut state, collected, held_skips, .. } = self.ledger;
         // This frees the step's connection, so that recording the end needs no second one.
         step.session.borrow_mut().roll_back();
         // A step that failed or stopped has rolled back what it must not keep.
@@ -213,7 +214,7 @@ impl<'a> Life<'a> {
         }
         let job_state = || JobState { values: values.lock().clone(), restart_at: None };
         let ending = Ending { status, exit_status, error: self.error };
-        let commit = Commit { state: &state, counts, skips: &[], collected: &collected };
+        let commit = Commit { state: &state, counts, skips: &held_skips, collected: &collected };
         let execution = record.end(&ending, &commit, || (!self.is_partition).then(job_state))?;
         Ok((execution, state))
     }

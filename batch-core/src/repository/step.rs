@@ -188,6 +188,11 @@ impl StepRecord {
         Ok(())
     }
 
+    /// Whether its transactions are on the repository's database.
+    pub(crate) fn commits_here(&self) -> bool {
+        self.outpost.is_none()
+    }
+
     /// Stores the commit as the last statements of the step's transaction, and commits that.
     pub(crate) fn commit(&mut self, session: &mut Session, commit: &Commit) -> Result<()> {
         let row = (self.id, self.version);

@@ -10,6 +10,7 @@ mod contract;
 mod growth;
 mod owners;
 mod schema;
+mod shared_commits;
 mod support;
 mod transactions;
 mod two_databases;

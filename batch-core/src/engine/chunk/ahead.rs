@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::anyhow;
 use crossbeam_channel::{Receiver, Sender};
 
-use super::worker::{Attempt, Workshop};
+use super::workshop::{Attempt, Workshop};
 use crate::artifact::{ItemProcessor, Origin};
 use crate::database::Undone;
 use crate::engine::failure::catching;

@@ -6,68 +6,17 @@
 
 use std::cell::Cell;
 use std::iter::Peekable;
-use std::time::Duration;
 
 use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::convert::{Done, Skipped, Tally, Task, Worker};
-use super::pace::fitting;
+use super::workers::Workers;
 use super::{Chunks, Edge, Interrupt, Source};
 use crate::artifact::{Block, BlockSize, ItemProcessor, ItemReader, ItemWriter, RawWriter, Undo};
 use crate::database::Undone;
-use crate::threads::{Pool, cores};
 use crate::{Fatal, Phase, Result, StepContext};
-
-const MOST_WORKERS: usize = 16;
-/// Enough to keep the workers busy during a sync, within a few tens of megabytes.
-const BYTES_PER_WORKER: usize = 3 << 20;
-const MOST_BYTES: usize = 8 << 20;
-const BLOCK_TIME: Duration = Duration::from_millis(40);
-const FIRST_RECORDS: usize = 16;
-const MOST_RECORDS: usize = 65_536;
-/// Starting threads and ending them takes about this long, so a small input does without.
-const TIME_ALONE: Duration = Duration::from_micros(500);
-
-pub(super) struct Workers<T, C> {
-    /// Until there is one, the step's own thread converts the blocks.
-    pool: Option<Pool<Task<T, C>, Done<T, C>>>,
-    count: usize,
-    /// The size of a block: as the writer wants it, or larger if a stated chunk is.
-    block_bytes: usize,
-    /// How many records take about `BLOCK_TIME`.
-    records: usize,
-    /// What converting has taken so far.
-    spent: Duration,
-    /// Buffers that have been appended, to be filled again.
-    spare: Vec<Vec<u8>>,
-}
-
-impl<T, C> Default for Workers<T, C> {
-    fn default() -> Self {
-        let (pool, count, block_bytes, spent, spare) = Default::default();
-        Self { pool, count, block_bytes, records: FIRST_RECORDS, spent, spare }
-    }
-}
-
-impl<T, C> Workers<T, C> {
-    /// Sends blocks out until enough are. Each worker can always have one.
-    fn share(&mut self, blocks: impl Iterator<Item = Block<T, C>>) {
-        let Some(pool) = &mut self.pool else { return };
-        let most = (self.count * BYTES_PER_WORKER).min(MOST_BYTES) / self.block_bytes;
-        for block in blocks.take(most.max(self.count + 1).saturating_sub(pool.pending())) {
-            pool.submit(Task { block, bytes: self.spare.pop().unwrap_or_default() });
-        }
-    }
-
-    fn learn(&mut self, tally: &Tally, size: BlockSize) {
-        let fitting = fitting(tally.records, tally.took, BLOCK_TIME);
-        self.records = fitting.min(self.records * 8).clamp(1, MOST_RECORDS);
-        self.block_bytes = size.bytes.max(tally.bytes as usize).max(1);
-        self.spent += tally.took;
-    }
-}
 
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
     /// Runs blocks for as long as the reader has them. `Edge::Full` means that it has more to read.
@@ -85,6 +34,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         if blocks.peek().is_none() {
             return Ok(Edge::Full);
         }
+        self.has_run_blocks = true;
         while let Some(Done { task: Task { mut block, bytes }, tally }) =
             self.next_done(&mut blocks, workers)?
         {
@@ -115,11 +65,9 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         workers: &mut Workers<P::In, C>,
     ) -> Result<Option<Done<P::In, C>>> {
         let mut first = None;
-        if workers.pool.is_none() {
+        if !workers.have_started() {
             let Some(block) = blocks.next() else { return Ok(None) };
-            let is_brief =
-                workers.spent < TIME_ALONE && self.pace.stated().unwrap_or(1) <= workers.records;
-            if is_brief || blocks.peek().is_none() {
+            if !workers.are_worth_starting(self.pace.stated()) || blocks.peek().is_none() {
                 return self
                     .convert_here(Task { block, bytes: workers.spare.pop().unwrap_or_default() })
                     .map(Some);
@@ -128,7 +76,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
             first = Some(block);
         }
         workers.share(first.into_iter().chain(blocks));
-        workers.pool.as_mut().map_or(Ok(None), Pool::next)
+        workers.next()
     }
 
     fn convert_here<C>(&mut self, task: Task<P::In, C>) -> Result<Done<P::In, C>>
@@ -174,20 +122,13 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     where
         C: Serialize + DeserializeOwned + 'static,
     {
-        let block_bytes = self.raw()?.block_bytes().clamp(1, MOST_BYTES);
-        workers.count =
-            (cores() / self.ledger.peers).clamp(1, MOST_WORKERS).min(MOST_BYTES / block_bytes);
-        // A chunk may be of any size, until one has come back.
-        workers.block_bytes = if self.pace.stated().is_some() { MOST_BYTES } else { block_bytes };
-        let mut threads = Vec::new();
-        for _ in 0..workers.count {
+        let (block_bytes, is_stated) = (self.raw()?.block_bytes(), self.pace.stated().is_some());
+        workers.start(self.ledger.peers, block_bytes, is_stated, || {
             let mut worker = self.worker()?;
-            threads.push(self.parts.workshop.worker(self.step, move |tasks, processor, step| {
+            Ok(self.parts.workshop.worker(self.step, move |tasks, processor, step| {
                 worker.serve(&tasks, processor.ok(), step)
-            }));
-        }
-        workers.pool = Some(Pool::start(threads)?);
-        Ok(())
+            }))
+        })
     }
 
     /// Returns false, having changed nothing, if the block has to go through the chunk loop.

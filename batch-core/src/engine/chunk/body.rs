@@ -4,7 +4,7 @@ use anyhow::{Context, ensure};
 
 use super::pace::Pace;
 use super::policy::Policy;
-use super::worker::Workshop;
+use super::workshop::Workshop;
 use super::{Chunks, Concurrent, Edge, Interrupt, List, Pending, Then};
 use crate::artifact::{
     CheckpointAlgorithm, ItemListener, ItemProcessor, ItemReader, ItemWriter, Listener, Undo,
@@ -49,6 +49,10 @@ pub(super) struct Listeners<In, Out> {
 }
 
 impl<In, Out> Listeners<In, Out> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// Calls a hook that good chunks or items call.
     #[inline]
     pub(super) fn tell(
@@ -179,8 +183,18 @@ where
         pace.allow_shared_commits(unwatched && rewinds && parts.writer.undoes() == Undo::Always);
         let list = List::default();
         let pending = Pending::default();
-        let mut chunks =
-            Chunks { step, ledger, parts, policy, pace, ahead, is_bare: false, pending, list };
+        let mut chunks = Chunks {
+            step,
+            ledger,
+            parts,
+            policy,
+            pace,
+            ahead,
+            is_bare: false,
+            has_run_blocks: false,
+            pending,
+            list,
+        };
         let edge = catching(|| chunks.run(&mut self.reader));
         if edge.is_err() {
             chunks.pace.replay(chunks.pending.records);

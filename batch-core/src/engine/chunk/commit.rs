@@ -9,7 +9,7 @@ use crate::database::Undone;
 use crate::engine::AnyWriter;
 use crate::engine::checkpoint::kind;
 use crate::engine::failure::catching;
-use crate::repository::{Checkpoint, Checkpoints};
+use crate::repository::{Checkpoint, Checkpoints, StepState};
 use crate::{Error, Phase, Result};
 
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
@@ -26,7 +26,26 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         &mut self,
         reader: &mut S,
     ) -> Result<(), Interrupt> {
-        if let Err(error) = self.try_commit(reader) {
+        self.commit_or_hold(reader, false)
+    }
+
+    /// The same at the end of the input. If the step's work has run ahead of its commits anyway, and
+    /// no listener comes between, this one shares a transaction with the record of its finish.
+    pub(super) fn commit_last<S: ItemReader + ?Sized>(
+        &mut self,
+        reader: &mut S,
+    ) -> Result<(), Interrupt> {
+        let is_unheard = self.parts.listeners.is_empty() || self.step.partition_index().is_some();
+        let may_wait = self.has_run_blocks && self.pace.shares_commits();
+        self.commit_or_hold(reader, is_unheard && may_wait)
+    }
+
+    fn commit_or_hold<S: ItemReader + ?Sized>(
+        &mut self,
+        reader: &mut S,
+        may_hold: bool,
+    ) -> Result<(), Interrupt> {
+        if let Err(error) = self.try_commit(reader, may_hold) {
             let Undone { error, aborted } = self.step.session.borrow_mut().undo(error);
             if self.can_find_culprit(&error) {
                 let replay = Then::Replay { after: Duration::ZERO };
@@ -77,7 +96,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         }
     }
 
-    fn try_commit<S: ItemReader + ?Sized>(&mut self, reader: &mut S) -> Result<()> {
+    fn try_commit<S: ItemReader + ?Sized>(&mut self, reader: &mut S, may_hold: bool) -> Result<()> {
         let position = self.position();
         let (parts, pending) = (&mut *self.parts, &mut self.pending);
         // Even an empty one says who made it, so that no other artifact takes it for a first run.
@@ -102,11 +121,16 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         if pending.records > 0 && self.ledger.stores_collected() {
             self.ledger.collect_ahead(gained, position)?;
         }
-        self.ledger.commit(gained, &pending.skips, |state| {
+        let advance = |state: &mut StepState| {
             state.checkpoints = checkpoints;
             state.position = position;
             state.skips += pending.skips.len() as u64;
             state.progress = reader.progress().fraction.filter(|fraction| fraction.is_finite());
-        })
+        };
+        if may_hold && self.ledger.can_hold() {
+            self.ledger.hold(gained, &pending.skips, advance);
+            return Ok(());
+        }
+        self.ledger.commit(gained, &pending.skips, advance)
     }
 }

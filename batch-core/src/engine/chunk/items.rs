@@ -1,7 +1,7 @@
 //! Reads and processes one item, with its retries and skips.
 
 use super::recover::{Fault, Mend};
-use super::worker::Attempt;
+use super::workshop::Attempt;
 use super::{Chunks, Interrupt};
 use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Origin, Saved};
 use crate::database::Undone;
@@ -125,7 +125,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn attempt(&mut self, item: P::In) -> Result<Attempt<P::In, P::Out>, Interrupt> {
         let guard = self.guards_calls().then(|| self.ledger.is_safe());
         let (step, parts) = (self.step, &mut *self.parts);
@@ -136,7 +136,7 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     }
 
     /// Lists the output of a call, or deals with its error.
-    #[inline]
+    #[inline(always)]
     fn accept(
         &mut self,
         number: u64,

@@ -12,7 +12,8 @@ mod items;
 mod pace;
 mod policy;
 mod recover;
-mod worker;
+mod workers;
+mod workshop;
 mod write;
 
 use std::time::{Duration, Instant};
@@ -21,11 +22,11 @@ use anyhow::anyhow;
 
 use self::ahead::Ahead;
 pub use self::ahead::Concurrent;
-use self::blocks::Workers;
 pub(super) use self::body::ChunkBody;
 use self::body::Parts;
 use self::pace::Pace;
 use self::policy::Policy;
+use self::workers::Workers;
 use super::failure::Failure;
 use super::ledger::Ledger;
 use crate::artifact::{ItemProcessor, ItemReader, ItemWriter, Origin};
@@ -40,6 +41,7 @@ struct Chunks<'a, 'l, P: ItemProcessor, W> {
     pace: &'a mut Pace,
     ahead: Option<Box<dyn Ahead<P::In, P::Out>>>,
     is_bare: bool,
+    has_run_blocks: bool,
     pending: Pending,
     list: List<P::Out>,
 }
@@ -160,7 +162,9 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         if let Some(limit) = timeout.filter(|&t| !t.is_zero() && self.pending.since.elapsed() > t) {
             return Err(anyhow!("the chunk took longer than its timeout of {limit:?}").into());
         }
-        if edge != Edge::Full || !self.pace.lets_commit_wait(self.pending.since) {
+        if (source, edge) == (Source::Reader, Edge::End) {
+            self.commit_last(reader)?;
+        } else if edge != Edge::Full || !self.pace.lets_commit_wait(self.pending.since) {
             self.commit(reader)?;
         }
         Ok(edge)

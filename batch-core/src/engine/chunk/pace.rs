@@ -57,6 +57,10 @@ impl Pace {
         self.shares_commits = allowed;
     }
 
+    pub(super) fn shares_commits(&self) -> bool {
+        self.shares_commits
+    }
+
     /// The stated size.
     pub(super) fn stated(&self) -> Option<usize> {
         (!self.automatic).then_some(self.items)

@@ -72,6 +72,20 @@ impl Claim {
         ensure!(self.is_held(), "a later execution of this step has taken it over");
         Ok(())
     }
+
+    /// The same without opening a file, for each checkpoint. Over a network it may be late.
+    pub(super) fn check_quickly(&self) -> Result<()> {
+        #[cfg(unix)]
+        if self
+            .file
+            .as_file()
+            .metadata()
+            .is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) > 0)
+        {
+            return Ok(());
+        }
+        self.check()
+    }
 }
 
 /// Whether `step` has taken over the work of the owner that wrote `holder`.

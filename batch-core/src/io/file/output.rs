@@ -56,7 +56,7 @@ impl Output {
     }
 
     pub(super) fn sync(&mut self) -> Result<()> {
-        self.destination.claim.check()?;
+        self.destination.claim.check_quickly()?;
         self.state.written = self.sink.sync()?;
         Ok(())
     }

@@ -6,12 +6,13 @@ use std::time::Duration;
 use batch_tests::{TestDatabase, on_each_database};
 
 use super::traced::Call;
-use super::trial::{EARLIER_OUTPUT, Site, Work};
+use super::trial::{EARLIER_OUTPUT, Pace, Site, Work};
 
 on_each_database!(
     killed_at_every_point_from_file_to_file,
     killed_at_every_point_from_file_to_table,
     killed_at_every_point_with_two_databases,
+    killed_at_every_point_when_commits_are_shared,
     killed_at_random_instants,
     pitfall_1_a_killed_job_fails_and_the_next_run_resumes_it,
     pitfall_4_eight_processes_give_one_run_and_seven_refusals,
@@ -27,6 +28,14 @@ fn killed_at_every_point_from_file_to_table(database: &TestDatabase) {
 
 fn killed_at_every_point_with_two_databases(database: &TestDatabase) {
     kill_at_every_point(&Site::new(database, Work::FileToOtherDatabase));
+}
+
+fn killed_at_every_point_when_commits_are_shared(database: &TestDatabase) {
+    for pace in [Pace::ChunksTogether, Pace::Automatic] {
+        let mut site = Site::new(database, Work::FileToFile);
+        site.pace = pace;
+        kill_at_every_point(&site);
+    }
 }
 
 fn kill_at_every_point(site: &Site) {

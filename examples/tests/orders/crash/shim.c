@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -17,12 +18,14 @@
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 /* The engine commits every 200 ms. For a small input to have many commits, a step's thread finds
- * that 250 ms have passed whenever it looks, until its next sync or commit. */
+ * that 250 ms have passed whenever it looks, until its next sync or commit. With REAL_TIME
+ * set, it does not. */
 static __thread long long haste;
 
 int clock_gettime(clockid_t clock, struct timespec *time) {
     int (*real)(clockid_t, struct timespec *) = dlsym(RTLD_NEXT, "clock_gettime");
     int result = real(clock, time);
+    if (getenv("REAL_TIME")) return result;
     char thread[16] = "";
     prctl(PR_GET_NAME, thread);
     if (clock == CLOCK_MONOTONIC && (!strcmp(thread, "batch-job") || !strcmp(thread, "batch-partition"))) {

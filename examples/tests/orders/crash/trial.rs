@@ -40,17 +40,30 @@ pub(super) enum Work {
     Partitions,
 }
 
+/// How the 130 orders are committed.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Pace {
+    /// In chunks of 60, 60 and 10, whatever the machine's speed.
+    ChunkByChunk,
+    /// A commit covers several stated chunks.
+    ChunksTogether,
+    /// The only chunk is stored with the step's finish.
+    Automatic,
+}
+
 /// Where trials run, one after another. On SQLite each has new files instead.
 pub(super) struct Site<'a> {
     repository: &'a TestDatabase,
     other: Option<TestDatabase>,
     pub(super) work: Work,
+    pub(super) pace: Pace,
 }
 
 impl<'a> Site<'a> {
     pub(super) fn new(repository: &'a TestDatabase, work: Work) -> Self {
         let other = work == Work::FileToOtherDatabase;
-        Self { repository, other: other.then(|| TestDatabase::new(repository.dialect())), work }
+        let other = other.then(|| TestDatabase::new(repository.dialect()));
+        Self { repository, other, work, pace: Pace::ChunkByChunk }
     }
 
     /// The database that has the table.
@@ -64,7 +77,6 @@ impl<'a> Site<'a> {
         for name in ["out", "db"] {
             fs::create_dir(path.join(name)).unwrap();
         }
-        // The engine takes them in three blocks: 60, 60 and 10.
         fs::write(path.join("orders.csv"), orders(130)).unwrap();
         fs::write(path.join("orders-late.csv"), orders(70)).unwrap();
         fs::write(path.join("out/invoices.csv"), EARLIER_OUTPUT).unwrap();
@@ -77,7 +89,8 @@ impl<'a> Site<'a> {
         if self.repository.dialect() != Dialect::Sqlite {
             self.target().execute("DROP TABLE IF EXISTS invoices");
         }
-        let trial = Trial { work: self.work, path, repository, table, _folder: folder };
+        let trial =
+            Trial { work: self.work, pace: self.pace, path, repository, table, _folder: folder };
         if self.work == Work::TableToFile {
             assert!(trial.command_for(Work::FileToTable).status().unwrap().success());
         }
@@ -103,6 +116,7 @@ pub(super) struct Outcome {
 
 pub(super) struct Trial {
     work: Work,
+    pace: Pace,
     pub(super) path: PathBuf,
     pub(super) repository: String,
     pub(super) table: String,
@@ -131,7 +145,12 @@ impl Trial {
         let log = File::options().append(true).create(true).open(self.path.join("log")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_orders"));
         command.args(["--db", &self.repository, "--lease", "2", "run", job]).args(parameters);
-        command.args(["chunk=60", "skip_limit=1"]).stdout(Stdio::null()).stderr(log);
+        match self.pace {
+            Pace::ChunkByChunk => command.arg("chunk=60"),
+            Pace::ChunksTogether => command.arg("chunk=10").env("REAL_TIME", ""),
+            Pace::Automatic => command.env("REAL_TIME", ""),
+        };
+        command.arg("skip_limit=1").stdout(Stdio::null()).stderr(log);
         command
     }
 

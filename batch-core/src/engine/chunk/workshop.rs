@@ -30,7 +30,7 @@ impl<P: ItemProcessor + 'static> Workshop<P> {
     }
 
     /// With `guard`, a failed call is taken back; its value says whether user data is too.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attempt(
         &self,
         processor: &mut P,
