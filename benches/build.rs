@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+include!("src/xml_chunks.rs");
+
 const INPUT: (&str, &str) = ("path", "#{jobParameters['input']}");
 const OUTPUT: (&str, &str) = ("path", "#{jobParameters['output']}");
 const URL: (&str, &str) = ("url", "#{jobParameters['url']}");
@@ -16,7 +18,7 @@ fn artifact(role: &str, name: &str, properties: &[(&str, &str)]) -> String {
 }
 
 fn chunk(parts: &[&str]) -> String {
-    chunk_of(5000, parts)
+    chunk_of(XML_ITEMS, parts)
 }
 
 fn chunk_of(items: u32, parts: &[&str]) -> String {
@@ -96,9 +98,8 @@ fn steps() -> Vec<(&'static str, String)> {
         ),
         (
             "groups",
-            // As many rows in a chunk as the others have.
             chunk_of(
-                1000,
+                XML_GROUPS,
                 &[
                     &reader("OrderGroups", &[INPUT]),
                     &artifact("processor", "AddTaxToGroup", &[]),

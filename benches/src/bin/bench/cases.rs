@@ -5,6 +5,8 @@
 
 use crate::data::Shape::{self, Bad, Flat, Japanese, Long, Split, Usual, Wide};
 
+include!("../../xml_chunks.rs");
+
 const ROWS: usize = 2_000_000;
 const TO_CSV: &str = "orders run orders-to-csv input={in} output={out}";
 const LOAD: &str = "orders --db {db} run orders-to-db input={in}";
@@ -73,6 +75,8 @@ pub struct Case {
     pub target: Target,
     /// Whether the plain loop syncs as often as the first command.
     pub evens_syncs: bool,
+    /// Where the XML job runs no blocks, each of its chunks syncs the output, so the loop's does too.
+    xml_chunk: Option<u32>,
 }
 
 impl Case {
@@ -88,6 +92,7 @@ impl Case {
             commands: commands.iter().map(|command| command.to_string()).collect(),
             target: Target::Within(1.25),
             evens_syncs: false,
+            xml_chunk: None,
         }
     }
 
@@ -112,16 +117,15 @@ impl Case {
         Self { evens_syncs: true, ..self }
     }
 
+    fn in_xml_syncs_every(self, records: u32) -> Self {
+        Self { xml_chunk: Some(records), ..self }
+    }
+
     /// The same job, as XML.
     fn imported(mut self) -> Self {
         let program = self.commands[0].find(' ').unwrap_or_default();
         self.commands[0].replace_range(..program, "twins");
-        // Without blocks, each stated chunk syncs the output, so the loop's does too.
-        self.commands[1] += match &*self.name {
-            "not-pure" | "listeners" | "series" => " 5000",
-            "groups" => " 1000",
-            _ => "",
-        };
+        self.commands[1].extend(self.xml_chunk.map(|records| format!(" {records}")));
         self
     }
 
@@ -219,12 +223,15 @@ fn files() -> Vec<Case> {
             .reads(Split, "d")
             .rows(ROWS / 10)
             .does(Work::Convert("out.d")),
-        job("series", "A series of files of 10,000 rows", "series").does(Work::Convert("out.d")),
+        job("series", "A series of files of 10,000 rows", "series")
+            .does(Work::Convert("out.d"))
+            .in_xml_syncs_every(XML_ITEMS),
         job("groups", "`Grouped` in fives, to JSON Lines", "groups")
-            .does(Work::Convert("out.groups")),
-        job("not-pure", "A processor that is not `pure`", "convert"),
+            .does(Work::Convert("out.groups"))
+            .in_xml_syncs_every(XML_GROUPS),
+        job("not-pure", "A processor that is not `pure`", "convert").in_xml_syncs_every(XML_ITEMS),
         Case::new("hundreds", "The same, in chunks of 100", &hundreds).rows(ROWS / 10),
-        job("listeners", "A listener on items and chunks", "convert"),
+        job("listeners", "A listener on items and chunks", "convert").in_xml_syncs_every(XML_ITEMS),
     ]
 }
 
