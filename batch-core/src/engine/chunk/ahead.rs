@@ -73,12 +73,16 @@ fn serve<P: ItemProcessor + 'static>(
     tasks.serve(|item| {
         let _turn = turns.take();
         let attempt = catching::<_, Error>(|| match &mut processor {
-            Ok(processor) => Ok(workshop.attempt(processor, item, step, None)),
+            Ok(processor) => {
+                let mut attempt = Attempt::with(Some(item));
+                workshop.attempt(processor, &mut attempt, step, None);
+                Ok(attempt)
+            }
             Err(error) => Err(Fatal::wrap(anyhow!("{error:#}"))),
         });
         attempt.unwrap_or_else(|error| Attempt {
-            input: None,
-            result: Err(Undone { error, aborted: false }),
+            failure: Some(Undone { error, aborted: false }),
+            ..Attempt::with(None)
         })
     });
 }

@@ -32,8 +32,9 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         match self.parts.processor.process(item, step) {
             Ok(output) => self.keep(self.position(), output),
             Err(error) => {
-                let result = Err(step.session.borrow_mut().undo(error));
-                self.accept(self.position(), || reader.origin(), Attempt { input: None, result })?;
+                let failure = Some(step.session.borrow_mut().undo(error));
+                let attempt = &mut Attempt { failure, ..Attempt::with(None) };
+                self.accept(self.position(), || reader.origin(), attempt)?;
             }
         }
         Ok(true)
@@ -70,7 +71,8 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     {
         let step = self.step;
         let mut attempts = 0;
-        let item = loop {
+        let attempt = &mut Attempt::with(None);
+        attempt.input = loop {
             if let Some((error, before)) = failed.take() {
                 let saved = |at: Option<S::Checkpoint>| Saved::of(&at).ok();
                 let stayed =
@@ -88,17 +90,21 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
                 Err(error) => failed = Some((error, before)),
             }
         };
-        self.parts.listeners.tell(|listener| listener.after_read(item.as_ref(), step))?;
-        let Some(item) = item else { return Ok(self.at_end()) };
+        self.parts.listeners.tell(|listener| listener.after_read(attempt.input.as_ref(), step))?;
+        if attempt.input.is_none() {
+            return Ok(self.at_end());
+        }
         self.pending.counts.read += 1;
 
         let number = self.position();
-        if let Some(ahead) = &mut self.ahead {
+        if let Some(ahead) = &mut self.ahead
+            && let Some(item) = attempt.input.take()
+        {
             self.parts.listeners.tell(|listener| listener.before_process(&item, step))?;
             let most = ahead.submit(number, reader.origin(), item);
             self.settle(most)?;
         } else {
-            let attempt = self.attempt(item)?;
+            self.attempt(attempt)?;
             self.accept(number, || reader.origin(), attempt)?;
         }
         Ok(true)
@@ -118,21 +124,22 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
     /// Takes in the results of overlapping calls, in order, until at most `most` are out.
     pub(super) fn settle(&mut self, most: usize) -> Result<(), Interrupt> {
         while let Some(ahead) = &mut self.ahead
-            && let Some((number, origin, attempt)) = ahead.next_beyond(most)?
+            && let Some((number, origin, mut attempt)) = ahead.next_beyond(most)?
         {
-            self.accept(number, || origin.clone(), attempt)?;
+            self.accept(number, || origin.clone(), &mut attempt)?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn attempt(&mut self, item: P::In) -> Result<Attempt<P::In, P::Out>, Interrupt> {
+    fn attempt(&mut self, attempt: &mut Attempt<P::In, P::Out>) -> Result<(), Interrupt> {
         let guard = self.guards_calls().then(|| self.ledger.is_safe());
         let (step, parts) = (self.step, &mut *self.parts);
-        if !P::ABSENT {
-            parts.listeners.tell(|listener| listener.before_process(&item, step))?;
+        if let (false, Some(item)) = (P::ABSENT, &attempt.input) {
+            parts.listeners.tell(|listener| listener.before_process(item, step))?;
         }
-        Ok(parts.workshop.attempt(&mut parts.processor, item, step, guard))
+        parts.workshop.attempt(&mut parts.processor, attempt, step, guard);
+        Ok(())
     }
 
     /// Lists the output of a call, or deals with its error.
@@ -141,34 +148,29 @@ impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P,
         &mut self,
         number: u64,
         origin: impl Fn() -> Origin,
-        mut attempt: Attempt<P::In, P::Out>,
+        attempt: &mut Attempt<P::In, P::Out>,
     ) -> Result<(), Interrupt> {
         let step = self.step;
         let mut attempts = 0;
-        let output = loop {
-            let failed = match attempt.result {
-                Ok(output) => break output,
-                Err(failed) => failed,
-            };
-            let mend =
-                self.process_failed(failed, number, origin(), attempt.input.as_ref(), attempts)?;
-            match (mend, attempt.input) {
-                (Mend::Repeat, Some(input)) => {
-                    let _turn = self.ahead.as_ref().map(|ahead| ahead.turn());
-                    attempt = self.attempt(input)?;
-                }
-                _ => return Ok(()),
-            }
-            attempts += 1;
-        };
-        if !P::ABSENT {
+        while let Some(failed) = attempt.failure.take() {
             let input = attempt.input.as_ref();
-            self.parts.listeners.tell(|one| one.after_process(input, output.as_ref(), step))?;
+            let mend = self.process_failed(failed, number, origin(), input, attempts)?;
+            if !matches!((mend, input), (Mend::Repeat, Some(_))) {
+                return Ok(());
+            }
+            let _turn = self.ahead.as_ref().map(|ahead| ahead.turn());
+            self.attempt(attempt)?;
+            attempts += 1;
+        }
+        let Attempt { input, output, .. } = attempt;
+        if !P::ABSENT {
+            let (input, output) = (input.as_ref(), output.as_ref());
+            self.parts.listeners.tell(|one| one.after_process(input, output, step))?;
         }
         if output.is_some() && self.parts.rejects.is_some() {
             self.list.origins.push(origin());
         }
-        self.keep(number, output);
+        self.keep(number, output.take());
         Ok(())
     }
 

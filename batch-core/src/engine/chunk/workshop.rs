@@ -6,10 +6,20 @@ use crate::engine::failure::catching;
 use crate::engine::{Cloner, Factory};
 use crate::{Result, StepContext};
 
-/// What came of one call, and its input if that was kept.
+/// One call of the processor. It is filled in where it lies, as moving items is most of the
+/// engine's cost for each.
 pub(super) struct Attempt<In, Out> {
+    /// Afterwards, it is there only if it was kept.
     pub(super) input: Option<In>,
-    pub(super) result: Result<Option<Out>, Undone>,
+    pub(super) output: Option<Out>,
+    pub(super) failure: Option<Undone>,
+}
+
+impl<In, Out> Attempt<In, Out> {
+    #[inline(always)]
+    pub(super) fn with(input: Option<In>) -> Self {
+        Self { input, output: None, failure: None }
+    }
 }
 
 pub(super) struct Workshop<P: ItemProcessor> {
@@ -34,23 +44,23 @@ impl<P: ItemProcessor + 'static> Workshop<P> {
     pub(super) fn attempt(
         &self,
         processor: &mut P,
-        item: P::In,
+        Attempt { input, output, failure }: &mut Attempt<P::In, P::Out>,
         step: &StepContext,
         guard: Option<bool>,
-    ) -> Attempt<P::In, P::Out> {
-        let mut input = None;
-        let call = || match P::BY_REF {
-            Some(process) => process(processor, input.insert(item), step),
-            None => {
-                input = self.clone_input.map(|clone| clone(&item));
-                processor.process(item, step)
-            }
+    ) {
+        let mut call = || {
+            *output = match (P::BY_REF, self.clone_input, &*input) {
+                (Some(process), _, Some(item)) => process(processor, item, step),
+                (None, Some(clone), Some(item)) => processor.process(clone(item), step),
+                _ => input.take().map_or(Ok(None), |item| processor.process(item, step)),
+            }?;
+            Ok(())
         };
-        let result = match guard {
+        let called = match guard {
             Some(with_data) => step.guarded(with_data, call),
             None => call().map_err(|error| step.session.borrow_mut().undo(error)),
         };
-        Attempt { input, result }
+        *failure = called.err();
     }
 
     /// What a worker thread runs: `work`, with a processor of its own or the reason for none.
