@@ -105,7 +105,7 @@ impl<'a> Template<'a> {
                 *rest = after;
                 default = Self::parse_at_depth(rest, depth + 1)?;
                 if depth == 0 {
-                    *rest = rest.strip_prefix(';').unwrap_or(rest);
+                    *rest = rest.trim_prefix(';');
                 }
             }
             parts.push(Part::Lookup { operator, name, default });

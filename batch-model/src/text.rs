@@ -57,7 +57,7 @@ pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 
 /// The end of a message about the unknown `word`: ``; did you mean `x`?``, or nothing.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    suggest(word, known).map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    suggest(word, known).map_or_default(|name| format!("; did you mean `{name}`?"))
 }
 
 /// Whether a parameter's name says that it is a secret, as `db.password` and `clientSecret` do.

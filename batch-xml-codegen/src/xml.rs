@@ -201,7 +201,7 @@ impl Parser<'_> {
 
     /// quick-xml gives no positions inside a tag, but what it gives are slices of the text.
     fn span_of(&self, slice: &str) -> Span {
-        self.span(slice.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()), slice.len())
+        self.span(self.text.substr_range(slice).map_or(0, |range| range.start), slice.len())
     }
 }
 

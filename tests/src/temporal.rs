@@ -65,7 +65,7 @@ impl TestTemporal {
     pub fn stored(&self) -> String {
         let files = std::fs::read_dir(self.folder.as_ref().expect("it is on disk")).unwrap();
         let bytes = files.flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
-        String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
+        String::from_utf8_lossy_owned(Vec::from_iter(bytes))
     }
 
     /// What a command of the `temporal` program prints about this server.

@@ -84,7 +84,7 @@ pub(super) fn with_a_command_for_each(command: Command, jobs: &[JobDefinition]) 
 
 /// Says how to give a parameter that was written as an option.
 pub(super) fn advise(mut error: clap::Error, jobs: &[JobDefinition]) -> clap::Error {
-    let option = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let option = error.get(ContextKind::InvalidArg).map_or_default(ToString::to_string);
     let given = option.strip_prefix("--").unwrap_or_default().replace('-', "_");
     let mut names = jobs.iter().flat_map(|job| job.parameters.iter()).map(|it| it.name);
     if let Some(name) = names.find(|name| *name == given) {

@@ -154,8 +154,8 @@ fn describe(status: &ScheduleStatus) -> String {
         lines.push(("next", "no more fires".to_owned()));
     }
     if let Some(Fire { scheduled_at, outcome, execution, reason, .. }) = &status.last {
-        let execution = execution.map(|id| format!(" (execution {id})")).unwrap_or_default();
-        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let execution = execution.map_or_default(|id| format!(" (execution {id})"));
+        let reason = reason.as_ref().map_or_default(|reason| format!(": {reason}"));
         lines.push(("last", format!("{}  {outcome}{execution}{reason}", time(scheduled_at))));
     }
     lines.extend(
@@ -176,7 +176,7 @@ fn describe(status: &ScheduleStatus) -> String {
 }
 
 fn policies(Schedule { missed, deadline, overlap, on_crash, .. }: &Schedule) -> String {
-    let deadline = deadline.as_ref().map(|it| format!(", deadline: {it}")).unwrap_or_default();
+    let deadline = deadline.as_ref().map_or_default(|it| format!(", deadline: {it}"));
     format!("missed: {missed}{deadline}, overlap: {overlap}, on crash: {on_crash}")
 }
 
@@ -186,7 +186,7 @@ fn fire_table(fires: &[Fire]) -> String {
             fire.schedule.as_str().into(),
             fire.scheduled_at.into(),
             fire.outcome.to_string().into(),
-            text::Cell::right(fire.execution.map(|id| id.to_string()).unwrap_or_default()),
+            text::Cell::right(fire.execution.map_or_default(|id| id.to_string())),
             fire.reason.as_deref().unwrap_or_default().into(),
         ]
     });

@@ -23,7 +23,7 @@ pub(crate) enum Location {
 impl Location {
     pub(super) fn parse(url: &str) -> Result<Self> {
         let path = match url.strip_prefix("sqlite:") {
-            Some(path) => path.strip_prefix("//").unwrap_or(path),
+            Some(path) => path.trim_prefix("//"),
             None if url.contains("://") => return Self::server(url),
             None => url,
         };

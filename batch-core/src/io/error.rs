@@ -16,7 +16,7 @@ pub struct UnwritableItem {
 
 /// A fault as a format sees it, before the file and line are known.
 #[derive(Debug, thiserror::Error)]
-#[error("{}{}", .0.name.as_ref().map(|name| format!("`{name}`: ")).unwrap_or_default(), .0.reason)]
+#[error("{}{}", .0.name.as_ref().map_or_default(|name| format!("`{name}`: ")), .0.reason)]
 pub(crate) struct Flaw(pub Box<Details>);
 
 #[derive(Debug, Default)]

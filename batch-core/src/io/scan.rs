@@ -45,7 +45,7 @@ pub(super) fn is_plain(text: &[u8], delimiter: u8) -> bool {
 /// Whether `text` can stand in a JSON string as it is.
 #[inline(always)]
 pub(super) fn needs_no_escape(text: &[u8]) -> bool {
-    const ESCAPED: [u8; 2] = [b'"', b'\\'];
+    const ESCAPED: [u8; 2] = *br#""\"#;
     short_has_none(text, ESCAPED, b' ').unwrap_or_else(|| {
         let mut words = text.as_chunks().0.iter().chain(text.last_chunk());
         words.all(|word| marks(u64::from_le_bytes(*word), ESCAPED, b' ') == 0)

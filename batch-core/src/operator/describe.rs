@@ -82,7 +82,7 @@ impl JobDefinition {
 impl ParameterDefinition {
     /// Its type, without the `Option` around it.
     pub(crate) fn value_type(&self) -> &str {
-        let optional = self.type_name.strip_prefix("Option<").and_then(|it| it.strip_suffix('>'));
+        let optional = self.type_name.strip_circumfix("Option<", '>');
         optional.unwrap_or(self.type_name)
     }
 

@@ -50,7 +50,7 @@ pub enum OperatorError {
 }
 
 fn hint(suggestion: &Option<String>) -> String {
-    suggestion.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    suggestion.as_ref().map_or_default(|name| format!("; did you mean `{name}`?"))
 }
 
 impl OperatorError {

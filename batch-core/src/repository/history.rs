@@ -224,7 +224,7 @@ fn steps(connection: &mut Connection, column: &str, id: i64) -> Result<Vec<Store
             started_at: utc(started)?,
             ended_at: ended.map(utc).transpose()?,
             worker,
-            data: readable.map(|state| state.data.user.clone()).unwrap_or_default(),
+            data: readable.map_or_default(|state| state.data.user.clone()),
         };
         Ok((step, state))
     });

@@ -50,8 +50,7 @@ impl Changes {
             let changes = self.clone();
             let hook: ReadHook = Arc::new(move || {
                 let count = |left: u64| left.checked_sub(1);
-                let left =
-                    changes.reads_left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, count);
+                let left = changes.reads_left.try_update(Ordering::SeqCst, Ordering::SeqCst, count);
                 ensure!(left != Ok(1), "the test fails this item");
                 Ok(())
             });

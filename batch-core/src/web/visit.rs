@@ -25,7 +25,7 @@ impl Visit {
     pub(super) fn of(request: &Parts) -> Self {
         let path = request.uri.path();
         let whole = request.extensions.get::<OriginalUri>().map_or(path, |uri| uri.path());
-        let base = whole.strip_suffix(path).unwrap_or(whole).to_owned();
+        let base = whole.trim_suffix(path).to_owned();
         Self {
             base,
             path: path.to_owned(),

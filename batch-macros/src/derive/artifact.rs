@@ -147,7 +147,7 @@ pub(crate) fn expand(input: &DeriveInput, report: &mut Report) -> syn::Result<To
 impl<'a> Property<'a> {
     fn new(field: &'a Field, attribute: &Attribute, report: &mut Report) -> Self {
         let inner = argument_of(&field.ty, "Option");
-        let name = field.ident.as_ref().map(|ident| ident.unraw().to_string()).unwrap_or_default();
+        let name = field.ident.as_ref().map_or_default(|ident| ident.unraw().to_string());
         let mut property = Self {
             field,
             name,

@@ -42,7 +42,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn names(&self) -> Vec<&str> {
-        let mut names = self.outer.map(Scope::names).unwrap_or_default();
+        let mut names = self.outer.map_or_default(Scope::names);
         names.extend(self.values.keys().map(String::as_str));
         names.sort_unstable();
         names

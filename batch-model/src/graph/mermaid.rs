@@ -28,7 +28,7 @@ impl Chart {
                     ending => format!("n{}([\"{}\"])", self.number(), escape(ending.word())),
                 };
                 let label = edge.on.as_ref().filter(|on| !on.is_empty());
-                let label = label.map(|on| format!("|\"{}\"|", escape(on))).unwrap_or_default();
+                let label = label.map_or_default(|on| format!("|\"{}\"|", escape(on)));
                 self.lines.push(format!("{indent}n{} -->{label} {to}", numbers[node.id.as_str()]));
             }
         }
@@ -48,7 +48,7 @@ impl Chart {
             }
         };
         let class = Some(node.status_class()).filter(|class| !class.is_empty());
-        let class = class.map(|class| format!(":::{class}")).unwrap_or_default();
+        let class = class.map_or_default(|class| format!(":::{class}"));
         let caption = escape(node.caption());
         self.lines.push(format!("{indent}n{number}{open}\"{id}<br>{caption}\"{close}{class}"));
         number

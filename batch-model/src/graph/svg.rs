@@ -52,7 +52,7 @@ fn siblings(nodes: &[Node]) -> Picture {
                 }
             };
             let Some(to) = to else { continue };
-            let label = edge.on.as_ref().map(|on| pill("label", on, 4)).unwrap_or_default();
+            let label = edge.on.as_ref().map_or_default(|on| pill("label", on, 4));
             links.push(Link { from, to, label: label.size });
             labels.push(label);
         }

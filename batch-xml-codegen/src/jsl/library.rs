@@ -83,5 +83,5 @@ pub(super) fn stem(path: &Path) -> String {
 }
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    file.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."))
 }

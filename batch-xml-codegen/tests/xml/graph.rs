@@ -19,10 +19,7 @@ fn step_boxes(svg: &str) -> Vec<[i64; 4]> {
         let event = reader.read_event().unwrap();
         let (x, y, in_step) = *origins.last().unwrap();
         let read = |tag: &quick_xml::events::BytesStart<'_>, name| {
-            tag.try_get_attribute(name)
-                .unwrap()
-                .map(|found| found.value.into_owned())
-                .unwrap_or_default()
+            tag.try_get_attribute(name).unwrap().map_or_default(|found| found.value.into_owned())
         };
         match event {
             Event::Start(tag) => {

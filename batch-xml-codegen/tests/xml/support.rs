@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -81,7 +82,7 @@ pub(crate) fn assert_has(text: &str, part: &str) {
 
 #[track_caller]
 pub(crate) fn assert_only(messages: &[String], part: &str) {
-    assert!(matches!(messages, [only] if only.contains(part)), "expected `{part}`: {messages:#?}");
+    assert_matches!(messages, [only] if only.contains(part), "expected `{part}`: {messages:#?}");
 }
 
 /// A `<properties>` element.

@@ -1,5 +1,6 @@
 //! The `scoring` binary, and a slow service for it on loopback.
 
+use std::assert_matches;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -63,7 +64,7 @@ fn a_request_launches_a_job_that_overlaps_its_calls_retries_them_and_resumes() {
     let failed = run();
     assert!(failed["error"].as_str().unwrap().contains("item 55"), "{failed}");
     assert_eq!(run()["status"], "COMPLETED");
-    assert!(matches!(launch(), Err(ureq::Error::StatusCode(409))));
+    assert_matches!(launch(), Err(ureq::Error::StatusCode(409)));
 
     let scores = rows(|id| format!("{id},{}\n", id * 7));
     assert_eq!(program.read("scores-2027-03-01.csv"), format!("id,score\n{scores}"));

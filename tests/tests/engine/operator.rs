@@ -1,5 +1,6 @@
 //! Which instance a launch runs, and the operator inside a host program.
 
+use std::assert_matches;
 use std::sync::Arc;
 
 use batch_core::OperatorError;
@@ -39,7 +40,7 @@ fn identifying_parameters_name_an_instance() -> Result<()> {
     let resumed = operator.run(Daily { chunk: 9, ..daily("mon") })?;
     assert_eq!(resumed.instance_id, failed.instance_id);
     assert_eq!(rows(operator), [1, 2, 3, 4, 5]);
-    assert!(matches!(operator.run(daily("mon")), Err(OperatorError::AlreadyComplete { .. })));
+    assert_matches!(operator.run(daily("mon")), Err(OperatorError::AlreadyComplete { .. }));
 
     assert_ne!(operator.run(daily("tue"))?.instance_id, failed.instance_id);
     assert_ne!(operator.run(Launch::from(daily("mon")).afresh())?.instance_id, failed.instance_id);
@@ -69,7 +70,7 @@ fn a_restart_keeps_its_parameters_and_cannot_become_another_instance() -> Result
     let failed = operator.run(daily("mon"))?.id;
 
     let other_day = operator.restart(Restart::of(failed).parameter("day", "tue"));
-    assert!(matches!(other_day, Err(OperatorError::Invalid(_))));
+    assert_matches!(other_day, Err(OperatorError::Invalid(_)));
     let restarted = operator.restart(Restart::of(failed).parameter("chunk", 3))?.wait()?;
     assert_eq!(
         (restarted.parameter("day"), restarted.parameter("chunk")),
@@ -173,12 +174,12 @@ fn a_stop_at_any_moment_ends_as_stopped() -> Result<()> {
     let (runner, other) = (builder.clone().build()?, builder.build()?);
 
     let jobs: Vec<_> = (0..8).map(|n| runner.launch(Endless { n })).collect::<Result<_, _>>()?;
-    assert!(matches!(other.launch(Endless { n: 0 }), Err(OperatorError::AlreadyRunning { .. })));
+    assert_matches!(other.launch(Endless { n: 0 }), Err(OperatorError::AlreadyRunning { .. }));
     jobs.iter().rev().try_for_each(|job| other.stop(job.id()))?;
     for job in jobs {
         let ended = job.wait()?;
         assert_eq!(ended.status, BatchStatus::Stopped);
-        assert!(matches!(other.stop(ended.id), Err(OperatorError::NotRunning { .. })));
+        assert_matches!(other.stop(ended.id), Err(OperatorError::NotRunning { .. }));
     }
     Ok(())
 }
@@ -197,7 +198,7 @@ async fn it_works_inside_a_hosts_runtime_and_shuts_down_in_order() -> Result<()>
     operator.shutdown().await?;
     assert_eq!(operator.execution(endless.id()).await?.status, BatchStatus::Stopped);
     assert_eq!(endless.await?.status, BatchStatus::Stopped);
-    assert!(matches!(operator.run(daily("wed")).await, Err(OperatorError::ShuttingDown)));
+    assert_matches!(operator.run(daily("wed")).await, Err(OperatorError::ShuttingDown));
     Ok(())
 }
 
@@ -207,7 +208,7 @@ fn an_instance_that_was_started_afresh_cannot_be_resumed_as_well() -> Result<()>
     let failed = test.run(daily("mon"))?;
 
     assert_completes(&test.run(Launch::from(daily("mon")).afresh())?);
-    assert!(matches!(test.operator()?.restart(failed.id), Err(OperatorError::Abandoned { .. })));
+    assert_matches!(test.operator()?.restart(failed.id), Err(OperatorError::Abandoned { .. }));
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Deleting old history.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use batch_core::OperatorError;
@@ -73,15 +74,15 @@ fn a_purged_instance_still_cannot_run_twice(database: &TestDatabase) {
     operator.run(Sweep { fails: false }).unwrap();
     assert_eq!(operator.purge(Purge::all_but(0)).unwrap().instances, 3);
 
-    assert!(matches!(operator.run(day(1)), Err(OperatorError::AlreadyComplete { execution: 1 })));
-    assert!(matches!(operator.run(day(2)), Err(OperatorError::Abandoned { execution: 2 })));
+    assert_matches!(operator.run(day(1)), Err(OperatorError::AlreadyComplete { execution: 1 }));
+    assert_matches!(operator.run(day(2)), Err(OperatorError::Abandoned { execution: 2 }));
     assert_eq!(operator.run(Sweep { fails: false }).unwrap().id, 4);
 
     // What is started afresh takes its place, and resumes as any instance does.
     let afresh = operator.run(Launch::from(Billing { day: 1, fails: true }).afresh()).unwrap();
     assert_eq!(operator.run(day(1)).unwrap().instance_id, afresh.instance_id);
     operator.purge(Purge::all_but(0)).unwrap();
-    assert!(matches!(operator.run(day(1)), Err(OperatorError::AlreadyComplete { execution: 6 })));
+    assert_matches!(operator.run(day(1)), Err(OperatorError::AlreadyComplete { execution: 6 }));
 }
 
 fn an_older_failure_does_not_come_back_when_its_successor_is_purged(database: &TestDatabase) {
@@ -94,7 +95,7 @@ fn an_older_failure_does_not_come_back_when_its_successor_is_purged(database: &T
     assert_eq!(left(&operator), [2, 1]);
 
     let again = operator.run(Billing { day: 1, fails: false });
-    assert!(matches!(again, Err(OperatorError::AlreadyComplete { execution: 3 })));
+    assert_matches!(again, Err(OperatorError::AlreadyComplete { execution: 3 }));
     assert_eq!(operator.run(Sweep { fails: false }).unwrap().instance_id, 5);
 }
 

@@ -1,5 +1,6 @@
 //! What commits with a chunk, and how large a chunk may grow.
 
+use std::assert_matches;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -129,5 +130,5 @@ fn d13_an_automatic_chunk_of_large_items_ends_on_bytes() {
 #[test]
 fn d13_only_the_committer_skips_and_workers_wait_for_it() {
     let ahead = numbers_seen(&format!("bad\n{}", "good\n".repeat(50_000)), |input| Ahead { input });
-    assert!(matches!(ahead[..], [200..10_000]), "{ahead:?}");
+    assert_matches!(ahead[..], [200..10_000]);
 }

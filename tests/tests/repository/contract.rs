@@ -1,5 +1,6 @@
 //! What a repository stores and gives back, alike on every database.
 
+use std::assert_matches;
 use std::sync::Barrier;
 
 use batch_core::OperatorError;
@@ -41,7 +42,7 @@ fn a_failed_job_is_recorded_and_resumes_after_its_last_commit(database: &TestDat
     assert_completes(&resumed);
     assert_eq!((failed.id, resumed.id, resumed.instance_id), (1, 2, 1));
     assert_eq!(items(database), all_but(&[3]));
-    assert!(matches!(second.run(load()), Err(OperatorError::AlreadyComplete { execution: 2 })));
+    assert_matches!(second.run(load()), Err(OperatorError::AlreadyComplete { execution: 2 }));
 
     let as_spring_has_it = "SELECT S.WRITE_COUNT FROM BATCH_STEP_EXECUTION S
         JOIN BATCH_JOB_EXECUTION E ON E.JOB_EXECUTION_ID = S.JOB_EXECUTION_ID

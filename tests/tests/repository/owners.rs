@@ -1,5 +1,6 @@
 //! A live owner is left alone; a silent one is displaced, and can store nothing more.
 
+use std::assert_matches;
 use std::sync::Barrier;
 use std::time::Duration;
 
@@ -67,7 +68,7 @@ fn d15_an_owner_that_renews_its_lease_keeps_it_through_a_long_chunk(database: &T
     pause.reached();
     std::thread::sleep(4 * LEASE);
     let refused = operator(database.url(), hooks()).run(load());
-    assert!(matches!(refused, Err(OperatorError::AlreadyRunning { .. })), "{refused:?}");
+    assert_matches!(refused, Err(OperatorError::AlreadyRunning { .. }));
     drop(pause);
     assert_completes(&running.wait().unwrap());
 }
@@ -147,7 +148,7 @@ fn d14_on_sqlite_a_live_owner_holds_a_file_lock_and_commits_are_synced() {
     let (owner, other) = (operator(database.url(), first), operator(database.url(), hooks()));
     let running = owner.launch(load()).unwrap();
     pause.reached();
-    assert!(matches!(other.restart(running.id()), Err(OperatorError::AlreadyRunning { .. })));
+    assert_matches!(other.restart(running.id()), Err(OperatorError::AlreadyRunning { .. }));
     drop(pause);
     assert_completes(&running.wait().unwrap());
     assert_eq!(database.texts("PRAGMA journal_mode"), ["wal"]);

@@ -1,5 +1,7 @@
 //! A step whose database is not the repository's commits there, and that is believed.
 
+use std::assert_matches;
+
 use batch_core::OperatorError;
 use batch_core::prelude::*;
 use batch_tests::{Cut, Dialect, Proxy, TestDatabase, on_each_database, on_servers};
@@ -113,7 +115,7 @@ fn d2_a_job_without_parameters_is_not_started_afresh_over_a_commit_that_was_not_
     repository.execute(REFUSE_COPY);
     let failed = operator.run(job()).unwrap();
     repository.execute("DROP TRIGGER refuse");
-    assert!(matches!(operator.run(job()), Err(OperatorError::Unfinished { .. })));
+    assert_matches!(operator.run(job()), Err(OperatorError::Unfinished { .. }));
     assert_completes(&operator.restart(failed.id).unwrap().wait().unwrap());
     assert_eq!(items(&target), all_but(&[]));
 }

@@ -1,5 +1,6 @@
 //! Rules of JSR-352 that its TCK has no test for, each under both sets of rules.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use batch_core::{Counts, OperatorError};
@@ -24,7 +25,7 @@ fn a_job_that_is_not_restartable_can_only_start_afresh() {
         for (order, status) in [("error", Failed), ("stop", Stopped)] {
             let first = job.run(&[("order", order)]).is(status);
             let again = job.try_restart(&first, &[("order", "go")]);
-            assert!(matches!(again, Err(OperatorError::NotRestartable { .. })), "{again:?}");
+            assert_matches!(again, Err(OperatorError::NotRestartable { .. }));
             assert_eq!(job.operator.executions_of(first.job.instance_id).unwrap().len(), 1);
         }
         job.run(&[("order", "go")]).is(Completed);

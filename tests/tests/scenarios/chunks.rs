@@ -1,5 +1,6 @@
 //! Chunks and checkpoints.
 
+use std::assert_matches;
 use std::time::Duration;
 
 use crate::prelude::*;
@@ -157,7 +158,7 @@ fn ch_8_a_time_limit_ends_a_chunk(job: &Subject) {
     let took = step.ended_at.unwrap().duration_since(step.started_at).unsigned_abs();
     assert!(took >= limit, "the chunk ended after {took:?}");
     let writes = writes(run);
-    assert!(matches!(writes[..], [0, 1..=20, ..]), "{writes:?}");
+    assert_matches!(writes[..], [0, 1..=20, ..]);
 }
 
 job! {

@@ -1,5 +1,7 @@
 //! The operator.
 
+use std::assert_matches;
+
 use batch_core::OperatorError;
 
 use crate::chunks::{READ_12_FAILS, array_by};
@@ -25,7 +27,7 @@ fn op_1_an_instance_has_executions_with_their_own_parameters(job: &Subject) {
     let first = job.run(&[READ_12_FAILS]).is(Failed);
     let second = job.restart(&first, &more).is(Completed);
     let again = job.try_restart(&second, &[]);
-    assert!(matches!(again, Err(OperatorError::AlreadyComplete { .. })), "{again:?}");
+    assert_matches!(again, Err(OperatorError::AlreadyComplete { .. }));
 
     let instance = job.operator.instance_of(second.job.id).unwrap();
     let executions = [second.job, first.job];
@@ -45,7 +47,7 @@ fn op_2_a_running_execution_cannot_be_abandoned(job: &Subject) {
     let running = job.try_restart(&first, &[(RUN, "2"), ("sleep.time", "go")]).unwrap();
     let abandoned = job.operator.abandon(running.id());
     job.log.push("go");
-    assert!(matches!(abandoned, Err(OperatorError::AlreadyRunning { .. })), "{abandoned:?}");
+    assert_matches!(abandoned, Err(OperatorError::AlreadyRunning { .. }));
     job.wait(running).is(Completed);
 }
 
@@ -81,7 +83,7 @@ fn op_6_an_unknown_name_is_no_such_job(Subject { operator, .. }: &Subject) {
         operator.instances("unknown", 0, 10).unwrap_err(),
         operator.running_executions("unknown").unwrap_err(),
     ] {
-        assert!(matches!(error, OperatorError::NoSuchJob { .. }), "{error:?}");
+        assert_matches!(error, OperatorError::NoSuchJob { .. });
     }
 }
 

@@ -1,5 +1,7 @@
 //! Restart.
 
+use std::assert_matches;
+
 use batch_core::OperatorError;
 
 use crate::prelude::*;
@@ -51,7 +53,7 @@ fn re_2_only_the_newest_execution_restarts(job: &Subject) {
     let first = job.run(&[(RUN, "1")]).is(Failed);
     job.restart(&first, &[(RUN, "2")]).is(Completed);
     let again = job.try_restart(&first, &[(RUN, "2")]);
-    assert!(matches!(again, Err(OperatorError::NotMostRecent { .. })), "{again:?}");
+    assert_matches!(again, Err(OperatorError::NotMostRecent { .. }));
 }
 
 fn re_3_persistent_data_survives_a_failure(job: &Subject) {

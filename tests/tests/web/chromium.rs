@@ -1,5 +1,6 @@
 //! Headless Chromium, driven through `chromedriver` from the `PATH`.
 
+use std::assert_matches;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
@@ -72,7 +73,7 @@ impl Chromium {
             });
             let Err(why) = done else { return true };
             let error = why["error"].as_str();
-            assert!(matches!(error, Some("no such element" | "stale element reference")), "{why}");
+            assert_matches!(error, Some("no such element" | "stale element reference"), "{why}");
             false
         });
     }

@@ -1,5 +1,7 @@
 //! Who may read, and who may act.
 
+use std::assert_matches;
+
 use batch_core::Operator;
 use batch_core::web::{Access, Web};
 
@@ -128,7 +130,7 @@ fn signing_in_never_leads_to_another_site() {
     {
         let sent =
             site.send("POST /sign-in", &[FORM], &format!("token={TOKEN}&next={next}")).is(303);
-        assert!(matches!(sent.header("location"), "/" | "/other.example"), "{:?}", sent.headers);
+        assert_matches!(sent.header("location"), "/" | "/other.example");
     }
 }
 

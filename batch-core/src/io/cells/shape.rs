@@ -30,7 +30,7 @@ impl Shape {
 /// The names of each of a struct's fields, in its order.
 pub(crate) fn names_by_field<T: DeserializeOwned>(shape: Shape) -> Vec<Vec<&'static str>> {
     let aliases = Some(Aliases(shape.fields().iter().map(|name| vec![*name]).collect()));
-    Probe { shape, aliases }.ask::<T>().aliases.map(|aliases| aliases.0).unwrap_or_default()
+    Probe { shape, aliases }.ask::<T>().aliases.map_or_default(|aliases| aliases.0)
 }
 
 /// Notes what it is asked for, then always fails.

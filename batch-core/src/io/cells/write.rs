@@ -1,5 +1,7 @@
 //! Takes an item apart into cells.
 
+use core::fmt::NumBuffer;
+
 use serde::ser::{self, Serialize, Serializer};
 
 use crate::io::file::Flaw;
@@ -72,10 +74,10 @@ impl<'a, C: Cells, const ROW: bool> Writing<'a, C, ROW> {
 }
 
 macro_rules! numbers {
-    ($library:ident: $($method:ident $type:ty),*) => {$(
+    (|$value:ident| $text:expr; $($method:ident $type:ty),*) => {$(
         #[inline(always)]
-        fn $method(self, value: $type) -> Result<(), Flaw> {
-            self.put($library::Buffer::new().format(value), true)
+        fn $method(self, $value: $type) -> Result<(), Flaw> {
+            self.put($text, true)
         }
     )*};
 }
@@ -91,10 +93,10 @@ impl<'a, C: Cells, const ROW: bool> Serializer for Writing<'a, C, ROW> {
     type SerializeStruct = Fields<'a, C>;
     type SerializeStructVariant = Fields<'a, C>;
 
-    numbers!(zmij: serialize_f32 f32, serialize_f64 f64);
-    numbers!(itoa: serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64,
-        serialize_i128 i128, serialize_u8 u8, serialize_u16 u16, serialize_u32 u32,
-        serialize_u64 u64, serialize_u128 u128);
+    numbers!(|value| zmij::Buffer::new().format(value); serialize_f32 f32, serialize_f64 f64);
+    numbers!(|value| value.format_into(&mut NumBuffer::new()); serialize_i8 i8, serialize_i16 i16,
+        serialize_i32 i32, serialize_i64 i64, serialize_i128 i128, serialize_u8 u8,
+        serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128);
 
     #[inline(always)]
     fn serialize_str(self, value: &str) -> Result<(), Flaw> {

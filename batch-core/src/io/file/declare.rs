@@ -66,11 +66,11 @@ macro_rules! file_reader {
                 }
 
                 fn origin(&self) -> Origin {
-                    self.state.as_ref().map(FileReader::origin).unwrap_or_default()
+                    self.state.as_ref().map_or_default(FileReader::origin)
                 }
 
                 fn progress(&self) -> Progress {
-                    self.state.as_ref().map(FileReader::progress).unwrap_or_default()
+                    self.state.as_ref().map_or_default(FileReader::progress)
                 }
 
                 fn block(&mut self, size: BlockSize) -> Option<Block<T, InputCheckpoint>> {

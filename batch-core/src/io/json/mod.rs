@@ -128,7 +128,7 @@ fn flaw(error: &serde_json::Error, bytes: &[u8]) -> Flaw {
     let lines_before =
         bytes.split_inclusive(|byte| *byte == b'\n').take(error.line().saturating_sub(1));
     let at = lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
-    Flaw::new(without_value(message.strip_suffix(&place).unwrap_or(&message))).at(at)
+    Flaw::new(without_value(message.trim_suffix(&place))).at(at)
 }
 
 #[derive(Clone)]

@@ -107,7 +107,7 @@ impl<T> MongoReader<T> {
     }
 
     fn place(&self) -> String {
-        let id = self.last.as_ref().map(Bson::to_string).unwrap_or_default();
+        let id = self.last.as_ref().map_or_default(Bson::to_string);
         format!("collection {}, _id {id}", self.collection)
     }
 }

@@ -108,7 +108,7 @@ impl Table {
 
     /// The query for the rows that meet `filter`.
     pub(super) fn select(&self, filter: Option<&str>) -> String {
-        let filter = filter.map(|filter| format!(" WHERE {filter}")).unwrap_or_default();
+        let filter = filter.map_or_default(|filter| format!(" WHERE {filter}"));
         format!("SELECT * FROM {}{filter}", self.quoted)
     }
 

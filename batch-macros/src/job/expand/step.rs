@@ -237,9 +237,8 @@ quote!({ #check __private::ListenerPlan { factory: #factory, watches: #probe::HO
     fn filter(self, filter: Option<&Filter<TokenStream>>) -> TokenStream {
         let Some(filter) = filter else { return quote!(::core::default::Default::default()) };
         let class = |source: &At<TokenStream>| {
-            let distance = syn::parse2(source.at.clone())
-                .map(|class: Class| class.distance())
-                .unwrap_or_default();
+            let distance =
+                syn::parse2(source.at.clone()).map_or_default(|class: Class| class.distance());
             self.evaluate(
                 &source.at,
                 &quote!(__private::class(move |__error| #distance)),

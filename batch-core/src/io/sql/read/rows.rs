@@ -278,11 +278,11 @@ macro_rules! serde_reader {
                 }
 
                 fn origin(&self) -> Origin {
-                    self.state.as_ref().map(|reader| reader.run.origin()).unwrap_or_default()
+                    self.state.as_ref().map_or_default(|reader| reader.run.origin())
                 }
 
                 fn progress(&self) -> Progress {
-                    self.state.as_ref().map(|reader| reader.run.progress()).unwrap_or_default()
+                    self.state.as_ref().map_or_default(|reader| reader.run.progress())
                 }
 
                 fn block(&mut self, size: BlockSize) -> Option<Block<T, RowCheckpoint>> {

@@ -1,5 +1,6 @@
 //! The two formats of PostgreSQL's COPY.
 
+use core::fmt::NumBuffer;
 use std::str::FromStr;
 
 use super::kind::Kind;
@@ -57,7 +58,9 @@ fn parse<N: FromStr>(value: &Value) -> Option<N> {
 pub(super) fn text(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.extend_from_slice(b"\\N"),
-        Value::Int(number) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
+        Value::Int(number) => {
+            out.extend_from_slice(number.format_into(&mut NumBuffer::new()).as_bytes())
+        }
         Value::Text(text) => escape(text, out),
         _ => escape(&value.to_string(), out),
     }

@@ -32,7 +32,7 @@ impl RejectedRow {
         let Some(diesel::result::Error::DatabaseError(kind, details)) = error.downcast_ref() else {
             return error;
         };
-        let state = details.sqlstate().map(|state| state.to_string()).unwrap_or_default();
+        let state = details.sqlstate().map_or_default(|state| state.to_string());
         // SQLite has no SQLSTATE, and MySQL's is vague for these.
         let about_value = ["datatype mismatch", "cannot store ", "Data truncated", "Incorrect "];
         let rejection = match kind {
