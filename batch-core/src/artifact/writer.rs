@@ -36,8 +36,8 @@ pub trait ItemWriter {
         Ok(())
     }
 
-    /// The input has ended and is committed: write the footer. For a writer that has taken blocks
-    /// and can always undo, the last chunk may be stored only after this and `close`.
+    /// The input has ended and is committed: write the footer. In a step that has run blocks and
+    /// whose writers can always undo, the last chunk may be stored only after this and `close`.
     ///
     /// If this returns `true`, `checkpoint` is called once more, and its result goes to `publish`.
     fn finish(&mut self, _step: &StepContext) -> Result<bool> {

@@ -110,7 +110,7 @@ enum Source {
 }
 
 impl<P: ItemProcessor + 'static, W: ItemWriter<Item = P::Out>> Chunks<'_, '_, P, W> {
-    /// Runs to the end of the input, or to a stop, and commits all of it.
+    /// Runs to the end of the input, or to a stop, and commits all but a last chunk that it holds.
     fn run<R: ItemReader<Item = P::In>>(&mut self, reader: &mut R) -> Result<Edge, Interrupt> {
         self.is_bare = self.needs_no_care();
         let mut workers = Workers::default();

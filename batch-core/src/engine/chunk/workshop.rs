@@ -49,9 +49,12 @@ impl<P: ItemProcessor + 'static> Workshop<P> {
         guard: Option<bool>,
     ) {
         let mut call = || {
-            *output = match (P::BY_REF, self.clone_input, &*input) {
+            *output = match (P::BY_REF, self.clone_input, &mut *input) {
                 (Some(process), _, Some(item)) => process(processor, item, step),
-                (None, Some(clone), Some(item)) => processor.process(clone(item), step),
+                (None, Some(clone), Some(item)) => {
+                    let copy = clone(item);
+                    processor.process(std::mem::replace(item, copy), step)
+                }
                 _ => input.take().map_or(Ok(None), |item| processor.process(item, step)),
             }?;
             Ok(())
