@@ -250,7 +250,10 @@ impl Drop for Owner {
         // If its launch was rolled back, another may have been given the same id since.
         if here.get(&self.execution).is_some_and(|(name, _)| *name == self.name) {
             here.remove(&self.execution);
-            self.owners.forget(self.execution);
+            // That may be another process, with its own lock file, unless this owner has started.
+            if self.watch.is_some() {
+                self.owners.forget(self.execution);
+            }
         }
         drop(here);
         self.watch = None;
