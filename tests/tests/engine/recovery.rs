@@ -288,3 +288,32 @@ fn a_retry_neither_loses_a_record_nor_counts_it_twice_in_an_artifacts_state() ->
     assert_eq!(rows(test.operator()?), [1, 3, 6, 10]);
     Ok(())
 }
+
+#[test]
+fn a_processor_gets_the_item_as_read_and_not_the_copy_kept_for_a_retry() -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Ticket(Option<i64>);
+    impl Clone for Ticket {
+        fn clone(&self) -> Self {
+            Self(None)
+        }
+    }
+    #[item_reader]
+    fn tickets() -> impl Iterator<Item = Ticket> {
+        (1..=3).map(|number| Ticket(Some(number)))
+    }
+    #[item_processor]
+    fn punch(ticket: Ticket) -> Option<i64> {
+        ticket.0
+    }
+    job! {
+        job Punching {
+            step punch { reader: Tickets, processor: Punch, writer: Insert, retry: { on: [Busy], limit: 1 } }
+        }
+    }
+    let test = Script::of([]).test(0);
+
+    assert_completes(&test.run(Punching)?);
+    assert_eq!(rows(test.operator()?), [1, 2, 3]);
+    Ok(())
+}
