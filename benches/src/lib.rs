@@ -8,3 +8,10 @@ pub mod records;
 pub const ORDER_LAYOUT: &str = include_str!("order.layout");
 /// The same for an invoice.
 pub const INVOICE_LAYOUT: &str = concat!(include_str!("order.layout"), " tax_cents:8");
+
+impl records::Order {
+    /// Five orders in a row belong together.
+    pub fn group(&self) -> i64 {
+        self.id / 5
+    }
+}

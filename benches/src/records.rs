@@ -34,10 +34,3 @@ pub fn invoice(order: Order) -> Option<Invoice> {
         Invoice { id, customer, email, country, amount_cents, created_at, note, tax_cents }
     })
 }
-
-impl Order {
-    /// Five orders in a row belong together.
-    pub fn group(&self) -> i64 {
-        self.id / 5
-    }
-}
