@@ -1,91 +1,124 @@
-//! Searches short text eight bytes at a time. Most fields are too short to pay for a call to
-//! `memchr`.
+//! Searches text many bytes at a time. Most fields are too short to pay for a call to `memchr`.
+//!
+//! Loads that overlap cover any length in a class with no loop, whose end would be mispredicted.
 
-const ONES: u64 = u64::from_ne_bytes([1; 8]);
+use memchr::memchr;
+use wide::bytemuck::cast;
+use wide::{u8x16, u8x32};
 
-/// Sets the top bit of the first byte of `word` that is less than `limit`, and maybe of later ones.
-#[inline(always)]
-fn below(word: u64, limit: u8) -> u64 {
-    word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7)
+const LANE: usize = 32;
+const WINDOW: usize = u128::BITS as usize;
+
+/// Finds one byte again and again, further on in a text each time.
+pub(super) struct Finder<'a> {
+    byte: u8,
+    bytes: &'a [u8],
+    /// A bit for each place of the byte in the window that begins at `start`.
+    found: u128,
+    start: usize,
 }
 
-#[inline(always)]
-fn equal(word: u64, byte: u8) -> u64 {
-    below(word ^ (ONES * u64::from(byte)), 1)
-}
+impl<'a> Finder<'a> {
+    #[inline(always)]
+    pub(super) fn new(byte: u8, bytes: &'a [u8]) -> Self {
+        Self::at(byte, bytes, 0)
+    }
 
-/// The offset of the first `byte`.
-#[inline(always)]
-pub(super) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
-    let (words, _) = bytes.as_chunks::<8>();
-    let mut at = 0;
-    for word in words.iter().take(4) {
-        match equal(u64::from_le_bytes(*word), byte) {
-            0 => at += 8,
-            found => return Some(at + found.trailing_zeros() as usize / 8),
+    #[inline(always)]
+    fn at(byte: u8, bytes: &'a [u8], start: usize) -> Self {
+        let mut found = 0;
+        for lane in 0..WINDOW / LANE {
+            found |= u128::from(places(byte, bytes, start + lane * LANE)) << (lane * LANE);
+        }
+        Self { byte, bytes, found, start }
+    }
+
+    /// Its first offset that is at least `from`.
+    #[inline(always)]
+    pub(super) fn find(&mut self, from: usize) -> Option<usize> {
+        if from - self.start >= WINDOW {
+            *self = Self::at(self.byte, self.bytes, from);
+        }
+        match self.found >> (from - self.start) {
+            0 => find_far(self.byte, self.bytes, self.start + WINDOW),
+            found => Some(from + found.trailing_zeros() as usize),
         }
     }
-    match &bytes[at..] {
-        rest if rest.len() < 8 => rest.iter().position(|other| *other == byte),
-        rest => memchr::memchr(byte, rest),
+}
+
+/// The first offset of `byte` that is at least `from`.
+#[inline(always)]
+pub(super) fn find(byte: u8, bytes: &[u8], from: usize) -> Option<usize> {
+    match places(byte, bytes, from) {
+        0 => find_far(byte, bytes, from + LANE),
+        found => Some(from + found.trailing_zeros() as usize),
     }
-    .map(|found| at + found)
+}
+
+#[inline(always)]
+fn find_far(byte: u8, bytes: &[u8], from: usize) -> Option<usize> {
+    memchr(byte, bytes.get(from..)?).map(|found| from + found)
+}
+
+/// A bit for each `byte` in the lane that begins at `from`, which may be past the end.
+#[inline(always)]
+fn places(byte: u8, bytes: &[u8], from: usize) -> u32 {
+    let in_lane = |lane| u8x32::from_array(lane).simd_eq(u8x32::splat(byte)).to_bitmask();
+    let Some(last) = bytes.last_chunk() else {
+        return in_lane(padded(bytes, !byte)).unbounded_shr(from as u32);
+    };
+    match bytes.get(from..).and_then(<[u8]>::first_chunk) {
+        Some(lane) => in_lane(*lane),
+        None => in_lane(*last).unbounded_shr((from + LANE - bytes.len()) as u32),
+    }
+}
+
+#[inline(never)]
+fn padded(short: &[u8], filler: u8) -> [u8; LANE] {
+    let mut lane = [filler; LANE];
+    lane[..short.len()].copy_from_slice(short);
+    lane
 }
 
 /// Whether `text` is surely free of the delimiter, quotes and line ends.
 #[inline(always)]
 pub(super) fn is_plain(text: &[u8], delimiter: u8) -> bool {
-    short_has_none(text, [delimiter, b'"'], b'\r' + 1).unwrap_or_else(|| {
-        memchr::memchr3(delimiter, b'"', b'\n', text)
-            .or_else(|| memchr::memchr(b'\r', text))
-            .is_none()
-    })
+    has_none(text, [delimiter, b'"'], b'\r')
 }
 
 /// Whether `text` can stand in a JSON string as it is.
 #[inline(always)]
 pub(super) fn needs_no_escape(text: &[u8]) -> bool {
-    const ESCAPED: [u8; 2] = *br#""\"#;
-    short_has_none(text, ESCAPED, b' ').unwrap_or_else(|| {
-        let mut words = text.as_chunks().0.iter().chain(text.last_chunk());
-        words.all(|word| marks(u64::from_le_bytes(*word), ESCAPED, b' ') == 0)
-    })
+    has_none(text, *br#""\"#, b' ' - 1)
 }
 
+/// Whether `text` has neither of two bytes, nor any up to `control`.
 #[inline(always)]
-fn marks(word: u64, [one, other]: [u8; 2], limit: u8) -> u64 {
-    equal(word, one) | equal(word, other) | below(word, limit)
-}
-
-/// The eight bytes from `at` on, or else the last eight.
-#[inline(always)]
-fn word(text: &[u8], at: usize) -> u64 {
-    text[at.min(text.len() - 8)..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
-}
-
-#[inline(always)]
-fn half(text: &[u8], at: usize) -> u64 {
-    text[at..].first_chunk().map_or(0, |half| u64::from(u32::from_le_bytes(*half)))
-}
-
-/// Whether `text` has neither of `bytes`, nor any below `limit`; `None` unless it is short.
-#[inline(always)]
-fn short_has_none(text: &[u8], bytes: [u8; 2], limit: u8) -> Option<bool> {
-    // Loads that overlap cover any length in a class with no loop, whose end would be mispredicted.
-    let length = text.len();
-    let found = match length {
-        0 => 0,
-        1..4 => {
-            let ends = [text[0], text[length / 2], text[length - 1], text[0]];
-            marks(u64::from(u32::from_le_bytes(ends)) * 0x1_0000_0001, bytes, limit)
-        }
-        4..8 => marks(half(text, 0) | half(text, length - 4) << 32, bytes, limit),
-        8..=24 => {
-            marks(word(text, 0), bytes, limit)
-                | marks(word(text, 8), bytes, limit)
-                | marks(word(text, 16), bytes, limit)
-        }
-        _ => return None,
+fn has_none(text: &[u8], bytes: [u8; 2], control: u8) -> bool {
+    let marks = |lane: [u8; 16]| {
+        let lane = u8x16::from_array(lane);
+        let [one, other] = bytes.map(|byte| lane.simd_eq(u8x16::splat(byte)));
+        one | other | lane.simd_le(u8x16::splat(control))
     };
-    Some(found == 0)
+    let found = if let Some([first, last]) = ends::<16>(text) {
+        let mut found = marks(first) | marks(last);
+        if text.len() > 32 {
+            text.as_chunks().0.iter().for_each(|lane| found |= marks(*lane));
+        }
+        found
+    } else if let Some(ends) = ends::<8>(text) {
+        marks(cast(ends))
+    } else if let Some(ends) = ends::<4>(text) {
+        marks(cast([ends; 2]))
+    } else if let Some([[first], [last]]) = ends::<1>(text) {
+        marks(cast([[first, text[text.len() / 2], last, last]; 4]))
+    } else {
+        return true;
+    };
+    found.to_bitmask() == 0
+}
+
+#[inline(always)]
+fn ends<const N: usize>(text: &[u8]) -> Option<[[u8; N]; 2]> {
+    Some([*text.first_chunk()?, *text.last_chunk()?])
 }

@@ -156,6 +156,41 @@ const XML: &[&str] = &[
 ];
 const FIXED: &[&str] = &["a", "a", "1", "1", " ", "é", "佐", "\n", "\r\n"];
 
+/// Text is searched in pieces of up to 128 bytes, so each length and place is a case of its own.
+fn at_every_place(character: char, longest: usize) -> impl Iterator<Item = String> {
+    (0..longest).flat_map(move |length| {
+        (0..=length)
+            .map(move |at| format!("{}{character}{}", "a".repeat(at), "b".repeat(length - at)))
+    })
+}
+
+#[test]
+fn a_character_that_needs_care_is_seen_wherever_it_is() {
+    let texts = [',', '"', '\r', '\n', '\\', '\u{1f}', 'é'].map(|it| at_every_place(it, 66));
+    let rows: Vec<[String; 1]> = texts.into_iter().flatten().map(|text| [text]).collect();
+    let mut peer = csv::Writer::from_writer(Vec::new());
+    rows.iter().for_each(|row| peer.write_record(row).unwrap());
+    let file = write_bytes(&rows, CsvWriter::new).unwrap();
+    assert!(file == peer.into_inner().unwrap());
+    assert!(read(file, |path| CsvReader::new(path).header(false)).as_ref() == Ok(&rows));
+
+    let texts: Vec<String> = rows.into_iter().flatten().collect();
+    let lines = texts.iter().map(|text| format!("{}\n", json!(text))).collect();
+    assert!(write(&texts, JsonLinesWriter::new) == Ok(lines));
+}
+
+#[test]
+fn a_delimiter_is_found_wherever_it_is() {
+    let lines: Vec<String> =
+        at_every_place(',', 140).map(|cells| format!("x{cells},,{cells}")).collect();
+    let rows: Vec<Vec<String>> =
+        read(lines.join("\n"), |path| CsvReader::new(path).header(false)).unwrap();
+    assert_eq!(rows.len(), lines.len());
+    for (row, line) in rows.iter().zip(&lines) {
+        assert_eq!(*row, Vec::from_iter(line.split(',')));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(150))]
 

@@ -80,6 +80,7 @@ impl Row {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Reading<'a> {
     row: &'a Row,
     record: &'a str,
@@ -161,7 +162,7 @@ impl<'de> Deserializer<'de> for &mut Reading<'_> {
         if self.row.order.is_empty() {
             self.deserialize_any(visitor)
         } else {
-            visitor.visit_seq(InOrder(self))
+            visitor.visit_seq(InOrder { reading: *self, columns: self.row.order.iter() })
         }
     }
 
@@ -254,9 +255,12 @@ impl<'de> de::SeqAccess<'de> for Reading<'_> {
 }
 
 /// A struct's fields, without their names.
-struct InOrder<'r, 'a>(&'r mut Reading<'a>);
+struct InOrder<'a> {
+    reading: Reading<'a>,
+    columns: std::slice::Iter<'a, Column>,
+}
 
-impl<'de> de::SeqAccess<'de> for InOrder<'_, '_> {
+impl<'de> de::SeqAccess<'de> for InOrder<'_> {
     type Error = RowError;
 
     #[inline(always)]
@@ -264,10 +268,14 @@ impl<'de> de::SeqAccess<'de> for InOrder<'_, '_> {
         &mut self,
         seed: V,
     ) -> Result<Option<V::Value>, RowError> {
-        let column = self.0.row.order.get(self.0.next);
-        self.0.next += 1;
-        let Some(&Column::At(cell)) = column else { return Ok(None) };
-        self.0.cell(cell, |value| seed.deserialize(value)).map(Some)
+        let Some(&Column::At(cell)) = self.columns.next() else { return Ok(None) };
+        self.reading.cell(cell, |value| seed.deserialize(value)).map(Some)
+    }
+
+    // serde's own is not inlined, so each field would be returned through memory.
+    #[inline(always)]
+    fn next_element<V: de::Deserialize<'de>>(&mut self) -> Result<Option<V>, RowError> {
+        self.next_element_seed(std::marker::PhantomData)
     }
 }
 

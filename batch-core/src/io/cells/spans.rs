@@ -39,9 +39,8 @@ impl Spans {
     #[inline(always)]
     pub(crate) fn get<'a>(&'a self, record: &'a str, cell: usize) -> &'a str {
         let (start, end) = self.spans[cell];
-        match start.checked_sub(record.len()) {
-            None => &record[start..end],
-            Some(start) => &self.rewritten[start..end - record.len()],
-        }
+        record
+            .get(start..end)
+            .unwrap_or_else(|| &self.rewritten[start - record.len()..end - record.len()])
     }
 }

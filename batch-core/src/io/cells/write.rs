@@ -50,21 +50,21 @@ impl ser::Error for Flaw {
 /// Serializes a whole `ROW`, or one value in it.
 struct Writing<'a, C, const ROW: bool> {
     cells: &'a mut C,
-    name: Option<&'a str>,
+    /// One word, so that this goes to each value in registers. Through memory it stalls the CPU.
+    name: Option<&'a &'a str>,
 }
 
 impl<'a, C: Cells, const ROW: bool> Writing<'a, C, ROW> {
     #[inline(always)]
     fn put(self, text: &str, is_number: bool) -> Result<(), Flaw> {
-        self.cells.cell(Cell { name: self.name, text, is_number })
+        self.cells.cell(Cell { name: self.name.copied(), text, is_number })
     }
 
     #[inline]
     fn open(self, variant: Option<&str>) -> Result<Fields<'a, C>, Flaw> {
         if !ROW {
-            return Err(
-                Flaw::new("a list, map or struct does not fit in one cell").named(self.name)
-            );
+            return Err(Flaw::new("a list, map or struct does not fit in one cell")
+                .named(self.name.copied()));
         }
         if let Some(variant) = variant {
             self.cells.variant(variant)?;
@@ -113,7 +113,7 @@ impl<'a, C: Cells, const ROW: bool> Serializer for Writing<'a, C, ROW> {
 
     fn serialize_bytes(self, value: &[u8]) -> Result<(), Flaw> {
         let text = str::from_utf8(value)
-            .map_err(|_| Flaw::new("the bytes are not text").named(self.name))?;
+            .map_err(|_| Flaw::new("the bytes are not text").named(self.name.copied()))?;
         self.put(text, false)
     }
 
@@ -225,7 +225,7 @@ macro_rules! fields {
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Flaw> {
                 self.cells.name(name);
-                value.serialize(Writing::<_, false> { cells: self.cells, name: Some(name) })
+                value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&name) })
             }
 
             // A field that serde leaves out still has its column.
@@ -259,7 +259,7 @@ impl<C: Cells> ser::SerializeMap for Fields<'_, C> {
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Flaw> {
         self.cells.name(&self.key);
-        value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key) })
+        value.serialize(Writing::<_, false> { cells: self.cells, name: Some(&self.key.as_str()) })
     }
 
     fn end(self) -> Result<(), Flaw> {

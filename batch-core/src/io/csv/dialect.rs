@@ -28,12 +28,18 @@ impl Dialect {
         Ok(Self { delimiter, quoting })
     }
 
+    /// The delimiter, if it is one byte.
+    #[inline(always)]
+    pub(super) fn byte(&self) -> Option<u8> {
+        self.delimiter.as_bytes().as_array().map(|&[byte]| byte)
+    }
+
     /// The offset of the first delimiter in `bytes`.
     #[inline(always)]
     pub(super) fn find(&self, bytes: &[u8]) -> Option<usize> {
-        match self.delimiter.as_bytes() {
-            [byte] => scan::find(*byte, bytes),
-            delimiter => memmem::find(bytes, delimiter),
+        match self.byte() {
+            Some(byte) => scan::find(byte, bytes, 0),
+            None => memmem::find(bytes, self.delimiter.as_bytes()),
         }
     }
 
@@ -63,8 +69,41 @@ impl Dialect {
         bytes.first() == delimiter.first() && (delimiter.len() == 1 || bytes.starts_with(delimiter))
     }
 
+    #[cold]
+    fn has_only_delimiters(&self, mut line: &[u8]) -> bool {
+        loop {
+            line = self.unpadded(line);
+            if !self.starts(line) {
+                return line.is_empty();
+            }
+            line = &line[self.delimiter.len()..];
+        }
+    }
+
     /// Finds the cells of a record, stopping at one more than `most`.
     pub(super) fn split(&self, record: &str, most: usize, spans: &mut Spans) -> Result<(), Flaw> {
+        let bytes = record.as_bytes();
+        if let Some(byte) = self.byte() {
+            let mut delimiters = scan::Finder::new(byte, bytes);
+            return self.split_at(
+                record,
+                most,
+                spans,
+                #[inline(always)]
+                |from| delimiters.find(from),
+            );
+        }
+        self.split_at(record, most, spans, |from| Some(from + self.find(&bytes[from..])?))
+    }
+
+    #[inline(always)]
+    fn split_at(
+        &self,
+        record: &str,
+        most: usize,
+        spans: &mut Spans,
+        mut next_delimiter: impl FnMut(usize) -> Option<usize>,
+    ) -> Result<(), Flaw> {
         let bytes = record.as_bytes();
         spans.clear();
         let mut start = 0;
@@ -72,7 +111,7 @@ impl Dialect {
             let end = if self.quoting && bytes.get(start) == Some(&QUOTE) {
                 self.quoted(record, start, spans)?
             } else {
-                let end = self.find(&bytes[start..]).map_or(bytes.len(), |at| start + at);
+                let end = next_delimiter(start).unwrap_or(bytes.len());
                 spans.push(start, end);
                 end
             };
@@ -94,12 +133,12 @@ impl Dialect {
         }
         if doubled {
             spans.push_rewritten(record, |cell| {
-                let mut rest = &record[open + 1..close];
-                while let Some(at) = scan::find(QUOTE, rest.as_bytes()) {
-                    cell.push_str(&rest[..=at]);
-                    rest = &rest[at + 2..];
+                let (text, mut from) = (&record[..close], open + 1);
+                while let Some(at) = scan::find(QUOTE, text.as_bytes(), from) {
+                    cell.push_str(&text[from..=at]);
+                    from = at + 2;
                 }
-                cell.push_str(rest);
+                cell.push_str(&text[from..]);
             });
         } else {
             spans.push(open + 1, close);
@@ -109,7 +148,7 @@ impl Dialect {
 }
 
 impl LineRules for Dialect {
-    #[inline]
+    #[inline(always)]
     fn line_end(&self, bytes: &[u8], end: bool) -> Result<Option<usize>, Flaw> {
         if !self.quoting {
             return Ok(memchr2(b'\n', b'\r', bytes));
@@ -143,15 +182,10 @@ impl LineRules for Dialect {
     }
 
     /// Spreadsheets write an empty row as delimiters alone.
-    #[inline]
-    fn is_blank(&self, mut line: &[u8]) -> bool {
-        loop {
-            line = self.unpadded(line);
-            if !self.starts(line) {
-                return line.is_empty();
-            }
-            line = &line[self.delimiter.len()..];
-        }
+    #[inline(always)]
+    fn is_blank(&self, line: &[u8]) -> bool {
+        let is_data = |first| first > &b' ' && Some(first) != self.delimiter.as_bytes().first();
+        !line.first().is_some_and(is_data) && self.has_only_delimiters(line)
     }
 }
 
@@ -159,7 +193,7 @@ impl LineRules for Dialect {
 fn closing_quote(bytes: &[u8], open: usize) -> Option<(usize, bool)> {
     let mut from = open + 1;
     loop {
-        let at = from + scan::find(QUOTE, &bytes[from..])?;
+        let at = scan::find(QUOTE, bytes, from)?;
         if bytes.get(at + 1) != Some(&QUOTE) {
             return Some((at, from > open + 1));
         }

@@ -179,6 +179,7 @@ impl Layout {
         filled > 1 && filled * 2 > spans.len() && self.row.read::<T>(text, &mut spans).is_ok()
     }
 
+    #[inline]
     fn split<'a>(&self, record: &'a [u8], spans: &mut Spans) -> Result<&'a str, Flaw> {
         let text = as_text(record, self.encoding)?;
         let most = if self.names.is_empty() { MOST_FIELDS } else { self.names.len() };

@@ -10,61 +10,62 @@ pub(super) const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// How cells and rows are spelled.
 #[derive(Clone)]
 pub(super) struct Style {
-    pub dialect: Dialect,
-    pub spreadsheet: bool,
+    dialect: Dialect,
+    spreadsheet: bool,
+    /// The delimiter, if it is one byte and most text can stand before it as it is.
+    plain_delimiter: Option<u8>,
     pub lines: LineLayout,
 }
 
 impl Style {
+    pub(super) fn new(dialect: Dialect, spreadsheet: bool, lines: LineLayout) -> Self {
+        let plain_delimiter = dialect.byte().filter(|_| !spreadsheet);
+        Self { dialect, spreadsheet, plain_delimiter, lines }
+    }
+
     /// Writes a cell, and a delimiter after it.
     #[inline(always)]
     pub(super) fn cell(&self, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Flaw> {
-        match self.dialect.delimiter.as_bytes() {
-            [delimiter]
-                if !self.spreadsheet
-                    && (cell.is_number && *delimiter == b','
-                        || scan::is_plain(cell.text.as_bytes(), *delimiter)) =>
-            {
-                out.extend_from_slice(cell.text.as_bytes());
-                out.push(*delimiter);
-                Ok(())
-            }
-            _ => self.special_cell(cell, out),
-        }
+        let Cell { name, text, is_number } = cell;
+        let is_plain = |&delimiter: &u8| match is_number {
+            true => matches!(delimiter, b',' | b';' | b'\t' | b'|'),
+            false => scan::is_plain(text.as_bytes(), delimiter),
+        };
+        let Some(delimiter) = self.plain_delimiter.filter(is_plain) else {
+            return self.special_cell(text, is_number, out).map_err(|flaw| flaw.named(name));
+        };
+        out.extend_from_slice(text.as_bytes());
+        out.push(delimiter);
+        Ok(())
     }
 
-    fn special_cell(&self, cell: Cell<'_>, out: &mut Vec<u8>) -> Result<(), Flaw> {
+    fn special_cell(&self, cell: &str, is_number: bool, out: &mut Vec<u8>) -> Result<(), Flaw> {
         let start = out.len();
         let guard: &[u8] =
-            if self.spreadsheet && !cell.is_number && is_formula(cell.text) { b"'" } else { b"" };
-        let (text, delimiter) = (cell.text.as_bytes(), self.dialect.delimiter.as_bytes());
+            if self.spreadsheet && !is_number && is_formula(cell) { b"'" } else { b"" };
+        let (text, delimiter) = (cell.as_bytes(), self.dialect.delimiter.as_bytes());
         for part in [guard, text, delimiter] {
             out.extend_from_slice(part);
         }
         let splits = self.dialect.find(&out[start..]) != Some(guard.len() + text.len())
             || memchr::memchr2(b'\r', b'\n', text).is_some();
         if !self.dialect.quoting {
-            let flaw = || {
-                Flaw::new("the value holds the delimiter or a line end, and `quoting` is off")
-                    .named(cell.name)
-            };
+            let flaw =
+                || Flaw::new("the value holds the delimiter or a line end, and `quoting` is off");
             return if splits { Err(flaw()) } else { Ok(()) };
         }
         // A spreadsheet may split at another delimiter, and find a formula after it.
-        if splits
-            || text.contains(&b'"')
-            || self.spreadsheet && cell.text.contains([',', ';', '\t'])
-        {
+        if splits || text.contains(&b'"') || self.spreadsheet && cell.contains([',', ';', '\t']) {
             out.truncate(start);
             out.push(b'"');
             out.extend_from_slice(guard);
-            let mut rest = text;
-            while let Some(at) = scan::find(b'"', rest) {
-                out.extend_from_slice(&rest[..=at]);
+            let mut from = 0;
+            while let Some(at) = scan::find(b'"', text, from) {
+                out.extend_from_slice(&text[from..=at]);
                 out.push(b'"');
-                rest = &rest[at + 1..];
+                from = at + 1;
             }
-            out.extend_from_slice(rest);
+            out.extend_from_slice(&text[from..]);
             out.push(b'"');
             out.extend_from_slice(delimiter);
         }

@@ -44,12 +44,9 @@ impl<T: 'static> CsvWriter<T> {
             Dialect::new(self.delimiter.as_deref().unwrap_or(","), self.quoting.unwrap_or(true))?;
         let spreadsheet = self.spreadsheet.unwrap_or(TypeId::of::<T>() == TypeId::of::<Reject>());
         let columns = self.columns.clone().filter(|columns| !columns.is_empty());
+        let lines = LineLayout::new(line_end(self.crlf), &self.header_text, &self.footer_text);
         Ok(Csv {
-            style: Style {
-                dialect,
-                spreadsheet,
-                lines: LineLayout::new(line_end(self.crlf), &self.header_text, &self.footer_text),
-            },
+            style: Style::new(dialect, spreadsheet, lines),
             header: self.header.unwrap_or(true),
             marked: self.spreadsheet == Some(true) && encoding == UTF_8,
             selects: columns.is_some(),

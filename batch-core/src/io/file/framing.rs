@@ -34,7 +34,7 @@ pub(crate) trait LineRules: Send {
     }
 
     /// The first line, without its end and with it.
-    #[inline]
+    #[inline(always)]
     fn cut(&self, bytes: &[u8], end: bool) -> Result<Option<(usize, usize)>, Flaw> {
         Ok(match self.line_end(bytes, end)? {
             Some(at) if bytes[at] == b'\n' => Some((at, at + 1)),
@@ -87,7 +87,7 @@ pub(crate) struct Lines<R> {
 }
 
 impl<R: LineRules> Lines<R> {
-    #[inline]
+    #[inline(always)]
     fn line(&self, bytes: &[u8], end: bool) -> Result<Frame, Flaw> {
         if self.margins.is_comment(bytes) || bytes == END_OF_FILE {
             return skip_line(bytes, end);
