@@ -19,7 +19,8 @@ impl Package {
             "[package]\nname = {name:?}\nedition = '2024'\n[workspace]\n\
              [dependencies]\nbatch-core.path = {core:?}\n\
              [build-dependencies]\nbatch-xml-codegen = {{ path = {codegen:?}, default-features = false }}\n\
-             [lints.rust]\nmissing_docs = 'warn'\nunreachable_pub = 'warn'\n[profile.dev]\ndebug = false\n"
+             [lints.rust]\nmissing_docs = 'warn'\nunreachable_pub = 'warn'\n\
+             [lints.cargo]\nunused_dependencies = 'allow'\n[profile.dev]\ndebug = false\n"
         );
         package.write("Cargo.toml", &manifest);
         package.write("Cargo.lock", &fs::read_to_string(workspace.join("Cargo.lock")).unwrap());
