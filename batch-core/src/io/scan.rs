@@ -7,7 +7,7 @@ use wide::bytemuck::cast;
 use wide::{u8x16, u8x32};
 
 const LANE: usize = 32;
-const WINDOW: usize = u128::BITS as usize;
+const WINDOW: usize = 4 * LANE;
 
 /// Finds one byte again and again, further on in a text each time.
 pub(super) struct Finder<'a> {
@@ -26,9 +26,11 @@ impl<'a> Finder<'a> {
 
     #[inline(always)]
     fn at(byte: u8, bytes: &'a [u8], start: usize) -> Self {
-        let mut found = 0;
-        for lane in 0..WINDOW / LANE {
-            found |= u128::from(places(byte, bytes, start + lane * LANE)) << (lane * LANE);
+        let lane = |at: usize| u128::from(places(byte, bytes, start + at)) << at;
+        let mut found = lane(0);
+        // A short text would be padded again for each lane.
+        if bytes.len() > LANE {
+            found |= lane(LANE) | lane(2 * LANE) | lane(3 * LANE);
         }
         Self { byte, bytes, found, start }
     }
