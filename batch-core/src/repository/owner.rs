@@ -22,6 +22,8 @@ use crate::database::{Connection, Database, Location, PooledConnection, aborts_t
 
 /// How often an owner looks for a stop that another process asked for.
 const WATCH_EVERY: Duration = Duration::from_millis(200);
+/// How long it waits at its end for a look, which a server that has gone silent may never answer.
+const LAST_LOOK: Duration = Duration::from_secs(1);
 
 pub(super) struct Owners {
     /// The folder of lock files. A database in memory has no other processes to tell.
@@ -72,8 +74,8 @@ impl Owners {
         }
         let stop = StopSignal::default();
         self.here.lock().insert(execution, (name.clone(), stop.clone()));
-        let (owners, _lock, watch, local_watch) = (self.clone(), None, None, None);
-        let mut owner = Owner { execution, name, stop, owners, _lock, watch, local_watch };
+        let (owners, _lock, watch, watcher) = (self.clone(), None, None, None);
+        let mut owner = Owner { execution, name, stop, owners, _lock, watch, watcher };
         let lock = self.file(execution, "lock").map(|path| {
             self.forget(execution);
             let lock = || {
@@ -157,8 +159,8 @@ pub(super) struct Owner {
     _lock: Option<File>,
     /// Tells the watching thread of the end.
     watch: Option<mpsc::Sender<()>>,
-    /// That thread, on SQLite. It is waited for, so that it is not the last to hold the database.
-    local_watch: Option<std::thread::JoinHandle<()>>,
+    /// That thread, and a channel that closes when it is done.
+    watcher: Option<(std::thread::JoinHandle<()>, Mutex<mpsc::Receiver<()>>)>,
 }
 
 impl Owner {
@@ -178,10 +180,12 @@ impl Owner {
             renewed: Instant::now(),
             connection: None,
         };
-        let thread = std::thread::Builder::new()
-            .name("batch-owner".into())
-            .spawn(move || watch.run(&ended, stop))?;
-        self.local_watch = lease.is_none().then_some(thread);
+        let (busy, done) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("batch-owner".into()).spawn(move || {
+            watch.run(&ended, stop);
+            drop(busy);
+        })?;
+        self.watcher = Some((thread, Mutex::new(done)));
         self.watch = Some(alive);
         Ok(())
     }
@@ -257,6 +261,11 @@ impl Drop for Owner {
         }
         drop(here);
         self.watch = None;
-        drop(self.local_watch.take().map(std::thread::JoinHandle::join));
+        // If the process exits while that thread is in a database's client library, it may crash.
+        if let Some((thread, done)) = self.watcher.take()
+            && done.into_inner().recv_timeout(LAST_LOOK) == Err(RecvTimeoutError::Disconnected)
+        {
+            drop(thread.join());
+        }
     }
 }
